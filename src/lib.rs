@@ -1,0 +1,1 @@
+//! Lets several coding agents and a person share one git working tree.
