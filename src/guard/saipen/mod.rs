@@ -1,0 +1,1 @@
+//! SAIPEN files in a commit.

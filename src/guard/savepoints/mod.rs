@@ -1,0 +1,1 @@
+//! Savepoints in a commit.

@@ -1,0 +1,1 @@
+//! Use cases for coding agents' hooks.

@@ -1,0 +1,20 @@
+//! File locks that the system frees when their holder dies.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::sync::mpsc;
+use std::time::Duration;
+
+/// Takes an exclusive lock on `file`, held until the result is dropped. `None` if `patience` runs out.
+pub fn lock_within(file: File, patience: Duration) -> io::Result<Option<File>> {
+    match file.try_lock() {
+        Ok(()) => return Ok(Some(file)),
+        Err(TryLockError::Error(error)) => return Err(error),
+        Err(TryLockError::WouldBlock) => {}
+    }
+    // A blocking lock wakes the moment it is free, where polling would starve some of a crowd. If it
+    // comes too late, the send fails and the lock is dropped at once.
+    let (sender, receiver) = mpsc::sync_channel(0);
+    std::thread::spawn(move || sender.send(file.lock().map(|()| file)).is_ok());
+    receiver.recv_timeout(patience).ok().transpose()
+}

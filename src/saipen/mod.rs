@@ -1,0 +1,3 @@
+//! The files of a SAIPEN workspace.
+
+pub mod outbox;

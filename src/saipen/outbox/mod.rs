@@ -1,0 +1,1 @@
+//! A sub's OUTBOX.

@@ -1,0 +1,1 @@
+//! Kept trees and check processes.
