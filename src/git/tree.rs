@@ -10,7 +10,7 @@ use super::{ObjectKind, Repo};
 use crate::model::{Entry, Failure, FileMode, ObjectId, RepoPath, printable};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Node {
+pub(super) enum Node {
     Folder(ObjectId),
     File(Entry),
 }
