@@ -1,1 +1,124 @@
-//! A sub's OUTBOX.
+//! A sub's OUTBOX: finding it, reading its entries leniently, and changing a status.
+//!
+//! Any bytes parse. An entry that is malformed never hides the ones after it, and a write changes the
+//! status word and no other byte.
+
+mod entry;
+mod find;
+mod parse;
+mod patch;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+
+pub use entry::{Entry, Field, Status};
+pub use find::{Location, find};
+pub use patch::PatchField;
+
+use crate::model::{Failure, printable};
+use crate::writer;
+
+#[derive(Clone, Debug)]
+pub struct Outbox {
+    /// The file's bytes, BOM included; UTF-16 is held as UTF-8. Every range counts in these.
+    bytes: Vec<u8>,
+    encoding: &'static Encoding,
+    pub entries: Vec<Entry>,
+}
+
+impl Outbox {
+    pub fn parse(file: Vec<u8>) -> Self {
+        let encoding = Encoding::for_bom(&file).map_or(UTF_8, |(encoding, _)| encoding);
+        let bytes = if encoding == UTF_8 {
+            file
+        } else {
+            encoding.decode_without_bom_handling(&file).0.into_owned().into_bytes()
+        };
+        Self { entries: parse::entries(&bytes), bytes, encoding }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self::parse(fs::read(path).with_context(|| format!("cannot read '{}'", path.display()))?))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The entry as written, from its heading to the next one.
+    pub fn text_of(&self, entry: &Entry) -> &[u8] {
+        &self.bytes[entry.range.clone()]
+    }
+
+    /// The whole file with `entry` given `status`. An entry that has no status gains a line for it.
+    pub fn with_status(&self, entry: &Entry, status: &Status) -> Vec<u8> {
+        let (range, text) = if let Some(field) = entry.field("status") {
+            let word = entry::first_word_range(&self.bytes, field.first_line.clone());
+            let after_colon = self.bytes[..word.start].last().is_some_and(|byte| b":*".contains(byte));
+            let gap = if word.is_empty() && after_colon { " " } else { "" };
+            (word, format!("{gap}{status}"))
+        } else {
+            let heading = self.text_of(entry).lines().next().unwrap_or_default();
+            let end = entry.range.start + heading.len();
+            (end..end, format!("{}- **status:** {status}", self.line_ending()))
+        };
+        self.encoded([&self.bytes[..range.start], text.as_bytes(), &self.bytes[range.end..]].concat())
+    }
+
+    /// The whole file with `entry`, given with LF endings, added after a blank line.
+    pub fn with_entry_appended(&self, entry: &[u8]) -> Vec<u8> {
+        let ending = self.line_ending();
+        let mut bytes = self.bytes.clone();
+        while !bytes.is_empty() && !bytes.ends_with(ending.repeat(2).as_bytes()) {
+            bytes.extend(ending.as_bytes());
+        }
+        bytes.extend(entry.replace("\n", ending));
+        self.encoded(bytes)
+    }
+
+    fn line_ending(&self) -> &'static str {
+        let first = self.bytes.lines_with_terminator().next();
+        if first.is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" }
+    }
+
+    fn encoded(&self, bytes: Vec<u8>) -> Vec<u8> {
+        if self.encoding == UTF_8 {
+            return bytes;
+        }
+        let unit = if self.encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+        bytes.to_str_lossy().encode_utf16().flat_map(unit).collect()
+    }
+
+    /// The entry here that is `entry` of an earlier reading, whatever its status has become.
+    pub fn same_entry(&self, entry: &Entry) -> Option<&Entry> {
+        let twins = || self.entries.iter().filter(|other| other.says_the_same_as(entry));
+        twins().find(|other| other.range.start == entry.range.start).or_else(|| twins().next())
+    }
+}
+
+/// Sets the status of an entry read earlier. The file is read again, so what its sub wrote meanwhile stays.
+pub fn set_status(path: &Path, entry: &Entry, status: &Status) -> Result<()> {
+    let outbox = Outbox::read(path)?;
+    let Some(current) = outbox.same_entry(entry) else {
+        bail!(Failure::refused(format!(
+            "entry '{}' in '{}' was rewritten meanwhile, so its status is left alone",
+            printable(&entry.id),
+            path.display()
+        )));
+    };
+    if current.status() == *status {
+        return Ok(());
+    }
+    writer::replace(path, &outbox.with_status(current, status))
+}
+
+/// Where a sub's OUTBOX belongs.
+pub fn path_in(sub_folder: &Path) -> PathBuf {
+    sub_folder.join("kitchen").join("OUTBOX.md")
+}
