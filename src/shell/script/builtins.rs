@@ -1,0 +1,138 @@
+//! Commands that change the shell's own state, and commands whose output later ones depend on.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::expand::with_escapes_read;
+use super::{Input, Invocation, Outcome, Shell, Step};
+use crate::shell::args::among;
+use crate::shell::table::{Does, look_up};
+use crate::shell::word::{Source, is_known, joined, unknown_folder};
+use crate::shell::{Args, GitCall, Tracking, Word};
+
+impl Shell<'_> {
+    /// `None` if `program` is no builtin or function.
+    pub(super) fn builtin(&mut self, program: &str, words: &[Word], input: &Input) -> Option<Outcome> {
+        if let Some(body) = self.functions.remove(program) {
+            // While it is out of the table, a function that calls its own name reaches the program.
+            let arguments = std::mem::replace(&mut self.scope.arguments, words.into());
+            let outcome = self.source(&body, input);
+            self.scope.arguments = arguments;
+            self.functions.insert(program.to_owned(), body);
+            return Some(outcome);
+        }
+        match program {
+            "true" | "false" => return Some(Outcome { succeeded: Some(program == "true"), output: None }),
+            "cd" | "pushd" | "popd" => return Some(self.change_folder(program, &Args::parse(words, ""))),
+            "eval" => return Some(self.source(&joined(words, " "), input)),
+            "trap" => self.branch(|shell| drop(shell.source(words.first().map_or("", Word::text), input))),
+            "shift" => self.scope.arguments = self.scope.arguments.get(1..).unwrap_or_default().into(),
+            "alias" => {
+                for (name, text) in words.iter().filter_map(|word| word.text().split_once('=')) {
+                    self.functions.insert(name.to_owned(), format!("{text} \"$@\"").into());
+                }
+            }
+            "read" | "mapfile" | "readarray" => {
+                let names = Args::parse(words, "-d -p -n -u").operands;
+                let listing = input.text.clone().filter(|text| text.listing().is_some() && names.len() == 1);
+                for name in &names {
+                    self.set(name.text(), vec![listing.clone().unwrap_or_else(Word::unknown)]);
+                }
+            }
+            "export" | "unset" | "local" | "declare" => {}
+            _ => return None,
+        }
+        Some(Outcome::default())
+    }
+
+    fn change_folder(&mut self, program: &str, args: &Args) -> Outcome {
+        let cwd = self.scope.cwd.clone();
+        let target = match args.operands.first() {
+            _ if program == "popd" => Rc::make_mut(&mut self.scope.pushed).pop(),
+            Some(word) if word.text() == "-" => self.scope.previous.as_deref().map(Path::to_owned),
+            Some(word) => word.expanded(&cwd).first().map(|word| word.path_from(&cwd)),
+            None => self.variable("HOME").first().map(|home| home.path_from(&cwd)),
+        };
+        let target = target.filter(|folder| folder.as_os_str().len() < 4096).unwrap_or_else(unknown_folder);
+        let exists = target.is_dir();
+        if !exists && is_known(&target) && !self.may_have_made_folders() {
+            return Outcome { succeeded: Some(false), output: None };
+        }
+        if program == "pushd" && self.spend(self.scope.pushed.len() * Self::STEP) {
+            Rc::make_mut(&mut self.scope.pushed).push(cwd.clone());
+        }
+        self.scope.previous = Some(cwd.into());
+        self.scope.cwd = dunce::canonicalize(&target).unwrap_or(target);
+        Outcome { succeeded: exists.then_some(true), output: None }
+    }
+
+    fn may_have_made_folders(&self) -> bool {
+        let only_reads = |command: &Invocation| {
+            !among("mkdir mktemp", &command.program)
+                && look_up(&command.program, &command.args).is_some_and(|known| known.does == Does::Reads)
+        };
+        let steps = &self.script.steps;
+        steps.len() > 16
+            || steps.iter().any(|step| matches!(step, Step::Run(command) if !only_reads(command)))
+    }
+
+    /// What `command` prints, where that can be told.
+    pub(super) fn output_of(&self, command: &Invocation) -> Option<Word> {
+        let words = &command.args[..];
+        let lines = |words: &[Word]| {
+            let names: Vec<Word> = words.iter().flat_map(|word| word.expanded(&command.cwd)).collect();
+            Word::literal(joined(&names, "\n"))
+        };
+        Some(match (command.program.as_str(), words) {
+            ("echo", [only]) if only.listing().is_some() => only.clone(),
+            ("echo", [flag, rest @ ..]) if flag.text() == "-e" => {
+                Word::literal(with_escapes_read(&joined(rest, " ")))
+            }
+            ("echo", [flag, rest @ ..]) if flag.text() == "-n" => Word::literal(joined(rest, " ")),
+            ("echo", _) => Word::literal(joined(words, " ")),
+            ("printf", [format]) => Word::literal(with_escapes_read(format.text())),
+            ("printf", [format, rest @ ..]) if among("%s %s\\n %s\\0", format.text()) => {
+                Word::literal(joined(rest, "\n"))
+            }
+            ("cat", []) | ("sort" | "uniq" | "tee", _) => command.input.clone()?,
+            ("grep" | "egrep" | "rg" | "head" | "tail", _) => command.input.as_ref()?.filtered(),
+            ("pwd", _) => Word::literal(command.cwd.to_string_lossy()),
+            ("mktemp", _) if words.iter().all(|word| among("-d -q -u", word.text())) => {
+                Word::literal(std::env::temp_dir().join("tmp.XXXXXXXXXX").to_string_lossy())
+            }
+            ("basename", [path]) => Word::literal(Path::new(path.known()?).file_name()?.to_string_lossy()),
+            ("dirname", [path]) => {
+                Word::literal(path.known()?.rsplit_once('/').map_or(".", |(folder, _)| folder))
+            }
+            ("realpath", [path]) => Word::literal(path.path_from(&command.cwd).to_string_lossy()),
+            ("ls", [first, ..]) if first.text().contains("*.") => lines(words),
+            ("git", _) => return self.git_output(&GitCall::of(command)?),
+            _ => return None,
+        })
+    }
+
+    fn git_output(&self, git: &GitCall) -> Option<Word> {
+        let args = Args::parse(&git.args, "");
+        let (tracking, pathspec) = match git.verb.text() {
+            "rev-parse" if args.has("--show-toplevel") => {
+                return git.works_on(self.root)?.then(|| Word::literal(self.root.to_string_lossy()));
+            }
+            "ls-files" if !args.has("-i --ignored -d --deleted") => {
+                let tracking = match (args.has("-o --others"), args.has("-m --modified -c --cached")) {
+                    (true, true) => Tracking::Any,
+                    (true, false) => Tracking::Untracked,
+                    (false, _) => Tracking::Tracked,
+                };
+                (tracking, if args.operands.is_empty() { vec![Word::literal(".")] } else { args.operands })
+            }
+            "diff" if args.has("--name-only") => (
+                Tracking::Tracked,
+                args.separator.map(|at| args.operands_from(at).to_vec()).unwrap_or_default(),
+            ),
+            _ => return None,
+        };
+        // Which of these files git lists depends on its index.
+        git.works_on(self.root)?
+            .then(|| Word::listed(Source::Git { cwd: git.cwd.clone(), pathspec, tracking }, true))
+    }
+}
