@@ -1,1 +1,3 @@
-//! Use cases for coding agents' hooks.
+//! Coding agents: wiring their hooks, and acting on the events that those report.
+
+pub mod wiring;

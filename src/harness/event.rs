@@ -1,0 +1,70 @@
+//! What any coding agent can report, and what we can answer.
+
+use std::path::PathBuf;
+
+use super::FileEdit;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// The host's own name for the hook.
+    pub hook: String,
+    /// The host's id for the conversation. A subagent has one of its own.
+    pub conversation: String,
+    /// The conversation that started this subagent.
+    pub parent: Option<String>,
+    /// The kind of subagent, as the user's configuration names it.
+    pub role: Option<String>,
+    /// Where the tool runs. Empty or relative if the payload does not say: then from the hook's directory.
+    pub cwd: PathBuf,
+    pub happening: Happening,
+    /// Whether text in the reply reaches the model.
+    pub listens: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Happening {
+    /// `continues`: it takes the place of a conversation that was cleared, compacted or resumed.
+    Started {
+        continues: bool,
+    },
+    TurnStarted,
+    Before(Call),
+    /// `enclosing` is a call that ends with this one and gets no after-event of its own.
+    After {
+        call: Call,
+        enclosing: Option<String>,
+    },
+    /// The tool has returned, but its command runs on.
+    Backgrounded(Call),
+    /// These calls are over, whether or not they ran.
+    Settled(Vec<String>),
+    TurnEnded,
+    /// `replaced`: another conversation is about to take its place.
+    Ended {
+        replaced: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The same before and after the call.
+    pub id: String,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Edit(Vec<FileEdit>),
+    Shell(String),
+}
+
+/// There is no "allow": it would skip the user's own permission prompt.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Reply {
+    #[default]
+    Nothing,
+    Tell(String),
+    Deny(String),
+    /// The user decides. Where the host cannot ask, the call goes ahead.
+    Ask(String),
+}

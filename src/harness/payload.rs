@@ -1,0 +1,153 @@
+//! Reads fields from a hook's JSON. The hosts spell the same arguments in a handful of ways.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use regex::{Captures, Regex};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::{Action, Call, Edit, FileEdit, Replacement, apply_patch};
+use crate::model::printable;
+
+const PATH: &[&str] = &["file_path", "filePath", "path", "notebook_path", "target_notebook"];
+
+pub fn parse(bytes: &[u8]) -> Result<Value> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    serde_json::from_str(&text)
+        .or_else(|_| serde_json::from_str(&without_half_characters(&text)))
+        .context("the payload is not JSON")
+}
+
+/// JavaScript hosts cut long output in the middle of a surrogate pair, which JSON parsers reject.
+fn without_half_characters(json: &str) -> String {
+    let escapes = Regex::new(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
+        .expect("a valid pattern");
+    let whole = |found: &Captures| if found.get(1).is_some() { "\u{fffd}" } else { &found[0] }.to_owned();
+    escapes.replace_all(json, whole).into_owned()
+}
+
+pub fn unknown_event<T>(hook: &str) -> Result<T> {
+    bail!("unknown event '{}'", printable(hook.chars().take(40).collect::<String>()))
+}
+
+#[derive(Clone, Copy)]
+pub struct Fields<'a>(pub &'a Value);
+
+impl<'a> Fields<'a> {
+    /// The first of `keys` that is there.
+    pub fn get(self, keys: &[&str]) -> Self {
+        Self(keys.iter().map(|key| &self.0[key]).find(|value| !value.is_null()).unwrap_or(&Value::Null))
+    }
+
+    pub fn has(self, keys: &[&str]) -> bool {
+        !self.get(keys).0.is_null()
+    }
+
+    pub fn is_set(self, keys: &[&str]) -> bool {
+        self.get(keys).0 == true
+    }
+
+    /// Text that is not empty.
+    pub fn text(self, keys: &[&str]) -> Option<&'a str> {
+        self.get(keys).0.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn owned(self, keys: &[&str]) -> Option<String> {
+        self.text(keys).map(str::to_owned)
+    }
+
+    pub fn required(self, keys: &[&str]) -> Result<String> {
+        self.owned(keys).with_context(|| format!("the payload has no '{}'", keys[0]))
+    }
+
+    pub fn list(self, keys: &[&str]) -> impl Iterator<Item = Self> + use<'a> {
+        self.get(keys).0.as_array().into_iter().flatten().map(Self)
+    }
+
+    pub fn path(self, keys: &[&str]) -> PathBuf {
+        self.get(keys).as_path()
+    }
+
+    /// Empty if absent. Cursor spells a Windows path `/c:/…`.
+    pub fn as_path(self) -> PathBuf {
+        let path = self.0.as_str().unwrap_or_default();
+        let on_drive = cfg!(windows) && matches!(path.as_bytes(), [b'/', _, b':', ..]);
+        path[usize::from(on_drive)..].into()
+    }
+
+    pub fn shell(self) -> Result<Action> {
+        self.required(&["command"]).map(Action::Shell)
+    }
+
+    pub fn patch(self) -> Result<Action> {
+        let bare = self.0.as_str().map(str::to_owned);
+        let text = bare.map_or_else(|| self.required(&["command", "patchText", "patch", "input"]), Ok)?;
+        Ok(Action::Edit(apply_patch::parse(&text)))
+    }
+
+    /// A whole-file write or replacements, whichever the arguments describe.
+    pub fn edit(self) -> Result<Action> {
+        let content = self.get(&["content", "contents", "file_text"]).0.as_str();
+        let replacements: Vec<_> =
+            self.list(&["edits"]).chain([self]).filter_map(Self::replacement).collect();
+        self.file(match content {
+            Some(content) => Edit::Write(content.to_owned()),
+            None if replacements.is_empty() => Edit::Opaque,
+            None => Edit::Replace(replacements),
+        })
+    }
+
+    pub fn file(self, edit: Edit) -> Result<Action> {
+        self.required(PATH)?;
+        Ok(Action::Edit(vec![FileEdit::new(self.path(PATH), edit)]))
+    }
+
+    fn replacement(self) -> Option<Replacement> {
+        Some(Replacement {
+            old: self.get(&["old_string", "oldString", "old_str"]).0.as_str()?.to_owned(),
+            new: self.get(&["new_string", "newString", "new_str"]).0.as_str().unwrap_or_default().to_owned(),
+            all: self.is_set(&["replace_all", "replaceAll", "allow_multiple"])
+                || self.get(&["expected_replacements"]).0.as_u64() > Some(1),
+        })
+    }
+}
+
+impl Call {
+    /// Without an id from the host, a command is known by its text. An edit is known by its paths,
+    /// since the user may alter it between the two events.
+    pub(super) fn new(id: Option<String>, action: Action) -> Self {
+        let id = id.unwrap_or_else(|| {
+            let mut hash = Sha256::new();
+            match &action {
+                Action::Shell(script) => hash.update(script),
+                Action::Edit(files) => {
+                    for file in files {
+                        hash.update(file.path.as_os_str().as_encoded_bytes());
+                    }
+                }
+            }
+            let digest = hash.finalize();
+            format!("{:x}", digest.first_chunk().copied().map_or(0, u64::from_be_bytes))
+        });
+        Self { id, action }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_a_character_does_not_lose_the_payload() {
+        let value = parse(br#"{"cut": "\ud83d\ude00 \\ud83d \ud83d"}"#).unwrap();
+        assert_eq!(value["cut"], "\u{1f600} \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn a_byte_order_mark_names_the_encoding() {
+        let wide: Vec<u8> = "\u{feff}{\"a\":1}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(parse(&wide).unwrap()["a"], 1);
+        assert_eq!(parse("\u{feff}{\"a\":1}".as_bytes()).unwrap()["a"], 1);
+    }
+}

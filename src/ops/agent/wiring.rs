@@ -1,0 +1,176 @@
+//! Adds our hooks to the coding agents' project settings, and removes them. Settings in the home
+//! directory are never touched, and a file that only we need stays out of `git status`.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
+use serde::Serialize;
+
+use crate::git::Repo;
+use crate::harness::{Host, settings};
+use crate::model::{RepoPath, printable};
+use crate::writer;
+
+const EXCLUDE_NOTE: &str = "# saiguard: a coding agent's hooks";
+/// The hook command falls back on this git setting where `saiguard` is not on `PATH`.
+const BINARY_SETTING: &str = "saiguard.binary";
+
+#[derive(Debug, Serialize)]
+pub struct Wiring {
+    pub agent: Host,
+    pub file: RepoPath,
+    #[serde(flatten)]
+    pub state: WiringState,
+    /// Whether this call changed the file.
+    pub changed: bool,
+    /// The file is the team's, so our change to it shows in `git status`.
+    pub tracked: bool,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "state", content = "cause", rename_all = "lowercase")]
+pub enum WiringState {
+    Wired,
+    /// Some of our hooks are there, but not today's.
+    Outdated,
+    Unwired,
+    /// The file was left alone, for this reason.
+    Unusable(String),
+}
+
+/// The hosts that this machine or this project shows signs of.
+pub fn detect(repo: &Repo) -> Vec<Host> {
+    let search_path: Vec<PathBuf> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let is_installed = |program: &&str| {
+        let spellings = ["", "exe", "cmd"].map(|extension| Path::new(program).with_extension(extension));
+        search_path.iter().any(|folder| spellings.iter().any(|name| folder.join(name).is_file()))
+    };
+    let tops: Vec<PathBuf> = std::env::home_dir().into_iter().chain([repo.root().to_owned()]).collect();
+    let has_folder = |folder: &&str| tops.iter().any(|top| top.join(folder).is_dir());
+    let is_present = |host: &Host| {
+        let profile = host.profile();
+        profile.programs.iter().any(is_installed)
+            || profile.folders.iter().any(has_folder)
+            || repo.root().join(profile.config).exists()
+    };
+    Host::ALL.into_iter().filter(is_present).collect()
+}
+
+/// Wires `chosen`, or every host found if none is. A file that cannot be used stops only its own host.
+pub fn wire(repo: &Repo, chosen: &[Host]) -> Result<Vec<Wiring>> {
+    let hosts = if chosen.is_empty() { detect(repo) } else { chosen.to_vec() };
+    if !hosts.is_empty() {
+        repo.git(["config", "--local", BINARY_SETTING]).arg(std::env::current_exe()?).output()?;
+    }
+    let wire_one = |host: Host, file: &Path, tracked: bool| {
+        let text = read(repo, file)?;
+        let wired = settings::with_hooks(host, text.as_deref().unwrap_or_default())?;
+        if !tracked && (text.is_none() || host.profile().config.contains(".local.")) {
+            set_excluded(repo, host, true)?;
+        }
+        let changed = text.as_ref() != Some(&wired);
+        if changed {
+            writer::replace(file, wired.as_bytes())?;
+        }
+        Ok((WiringState::Wired, changed))
+    };
+    each(repo, &hosts, wire_one)
+}
+
+/// Reports only the hosts that were wired.
+pub fn unwire(repo: &Repo) -> Result<Vec<Wiring>> {
+    let unwire_one = |host: Host, file: &Path, tracked: bool| {
+        let text = fs::read(file).ok().filter(|bytes| settings::mentions_us(host, &bytes.to_str_lossy()));
+        if text.is_some() {
+            match settings::without_hooks(host, &read(repo, file)?.unwrap_or_default())? {
+                Some(rest) => writer::replace(file, rest.as_bytes())?,
+                None if tracked || file.is_symlink() => writer::replace(file, b"{}\n")?,
+                None => remove_with_empty_folders(repo, file)?,
+            }
+        }
+        // Linked worktrees share the list of excluded files, and may still be wired.
+        if !repo.common_dir().join("worktrees").exists() {
+            set_excluded(repo, host, false)?;
+        }
+        Ok((WiringState::Unwired, text.is_some()))
+    };
+    let mut wirings = each(repo, &Host::ALL, unwire_one)?;
+    wirings.retain(|wiring| wiring.changed || wiring.state != WiringState::Unwired);
+    repo.git(["config", "--local", "--unset", BINARY_SETTING]).attempt()?;
+    Ok(wirings)
+}
+
+/// The state of every host found, changing nothing.
+pub fn inspect(repo: &Repo) -> Result<Vec<Wiring>> {
+    each(repo, &detect(repo), |host, file, _| {
+        let text = read(repo, file)?.unwrap_or_default();
+        let state = match settings::with_hooks(host, &text)? {
+            wired if wired == text => WiringState::Wired,
+            _ if settings::mentions_us(host, &text) => WiringState::Outdated,
+            _ => WiringState::Unwired,
+        };
+        Ok((state, false))
+    })
+}
+
+/// `step` gets the file and whether git tracks it, and gives the state and whether it changed the file.
+fn each(
+    repo: &Repo,
+    hosts: &[Host],
+    step: impl Fn(Host, &Path, bool) -> Result<(WiringState, bool)>,
+) -> Result<Vec<Wiring>> {
+    if hosts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let files: Vec<RepoPath> = hosts.iter().map(|host| host.profile().config.into()).collect();
+    let index = repo.git(["ls-files"]).paths(&files).output()?;
+    let visit = |(&agent, file): (&Host, RepoPath)| {
+        let tracked = index.lines().any(|line| line == file.as_bytes());
+        let (state, changed) = step(agent, &repo.absolute(&file), tracked)
+            .unwrap_or_else(|error| (WiringState::Unusable(printable(format!("{error:#}"))), false));
+        Wiring { agent, file, state, changed, tracked }
+    };
+    Ok(hosts.iter().zip(files).map(visit).collect())
+}
+
+fn read(repo: &Repo, file: &Path) -> Result<Option<String>> {
+    if std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_deref() == Some(repo.root()) {
+        bail!("it is in the home directory, where it would apply to every project");
+    }
+    let real = dunce::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    if repo.locate(&real).is_none() {
+        bail!("it is a link to a place outside the working tree");
+    }
+    match fs::read_to_string(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).context("it cannot be read"),
+    }
+}
+
+fn remove_with_empty_folders(repo: &Repo, file: &Path) -> Result<()> {
+    fs::remove_file(file)?;
+    let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != repo.root());
+    folders.find(|folder| fs::remove_dir(folder).is_err());
+    Ok(())
+}
+
+fn set_excluded(repo: &Repo, host: Host, excluded: bool) -> Result<()> {
+    let list = repo.common_dir().join("info/exclude");
+    let entry = format!("{EXCLUDE_NOTE}\n/{}\n", host.profile().config);
+    let text = match fs::read(&list) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        read => read.context("cannot read git's list of excluded files")?,
+    };
+    match (text.contains_str(&entry), excluded) {
+        (true, false) => writer::replace(&list, &text.replace(&entry, "")),
+        (false, true) => {
+            let gap: &[u8] = if text.is_empty() || text.ends_with(b"\n") { b"" } else { b"\n" };
+            writer::replace(&list, &[&text, gap, entry.as_bytes()].concat())
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,3 @@
+//! What we say about coding agents, and to them.
+
+pub mod wiring;
