@@ -5,11 +5,13 @@
 
 mod changes;
 mod command;
+mod contents;
 mod objects;
 mod repo;
 mod tree;
 
 pub use changes::{DirtyPath, PathChange};
 pub use command::{GitCommand, REPOSITORY_VARIABLES};
+pub use contents::BlobSieve;
 pub use objects::{Commit, ObjectKind};
 pub use repo::Repo;

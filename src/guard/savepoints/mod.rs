@@ -1,1 +1,7 @@
-//! Savepoints in a commit.
+//! Judges savepoints, and works out which ones a commit answers for.
+
+mod changes;
+mod verdict;
+
+pub use changes::judge_changes;
+pub use verdict::{Diagnostic, Surroundings, Verdict, judge, needs_surroundings};

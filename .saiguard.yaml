@@ -1,0 +1,3 @@
+savepoints:
+  # These hold faulty savepoints on purpose.
+  ignore: ["fixtures/**", "tests/savepoints/**"]

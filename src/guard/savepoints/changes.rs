@@ -1,0 +1,121 @@
+//! Judges the savepoints that a set of changes adds or alters, from git's objects alone.
+//!
+//! A savepoint is old if the same text stood in any file that the changes touch, or in what a merge brings
+//! in. So moving one, renaming its file or converting its line endings is no change.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use bstr::ByteSlice;
+
+use super::verdict::{Surroundings, Verdict, judge, needs_surroundings};
+use crate::config;
+use crate::git::{BlobSieve, PathChange, Repo};
+use crate::model::{Entry, ObjectId, RepoPath};
+use crate::savepoint::{self, Document, Savepoint, is_version_history};
+
+const SIEVE: BlobSieve = BlobSieve {
+    size_limit: savepoint::SIZE_LIMIT,
+    start_length: savepoint::SNIFF_LENGTH,
+    rejects_start: savepoint::is_binary,
+};
+
+type File = (RepoPath, ObjectId);
+
+/// `changes` lead from the tree `base`. Only savepoints within `folders` are judged, if any are given.
+/// `merge_sources` is asked only if there is a savepoint to judge.
+pub fn judge_changes(
+    repo: &Repo,
+    settings: &config::Savepoints,
+    base: ObjectId,
+    changes: &[PathChange],
+    folders: &[RepoPath],
+    merge_sources: impl FnOnce() -> Result<Vec<ObjectId>>,
+) -> Result<Verdict> {
+    let (before, mut after) = rewritten(changes);
+    after.retain(|(path, _)| !settings.ignore.matches(path));
+    let documents = read(repo, &after, |_| true)?;
+    let mut fresh: Vec<Savepoint> = documents.iter().flat_map(Document::savepoints).collect();
+    if fresh.is_empty() {
+        return Ok(Verdict::default());
+    }
+    drop_old(&mut fresh, &read(repo, &before, |_| true)?);
+    fresh.retain(|savepoint| {
+        folders.is_empty() || folders.iter().any(|folder| savepoint.document.path.is_within(folder))
+    });
+    if !fresh.is_empty() {
+        // A conflict can be resolved to one side's savepoint, which the automatic result does not hold whole.
+        for commit in merge_sources()? {
+            let tree = repo.tree_of(Some(commit))?;
+            let mut theirs = Vec::new();
+            for path in changes.iter().map(|change| &change.path) {
+                theirs.extend(file(path, repo.entry(tree, path)?));
+            }
+            drop_old(&mut fresh, &read(repo, &theirs, |_| true)?);
+        }
+    }
+    let project =
+        if needs_surroundings(&fresh) { project(repo, settings, base, changes)? } else { Vec::new() };
+    let history_changes =
+        changes.iter().any(|change| is_version_history(&change.path) && change.new.is_some());
+    let surroundings =
+        Surroundings { documents: project.iter().collect(), history_accompanies: &|_| history_changes };
+    Ok(judge(&fresh, &surroundings, settings.strict))
+}
+
+fn file(path: &RepoPath, entry: Option<Entry>) -> Option<File> {
+    entry.filter(|entry| entry.mode.is_file()).map(|entry| (path.clone(), entry.id))
+}
+
+/// The files before and after, less those whose content only moved.
+fn rewritten(changes: &[PathChange]) -> (Vec<File>, Vec<File>) {
+    let mut before: HashMap<ObjectId, Vec<File>> = HashMap::new();
+    for file in changes.iter().filter_map(|change| file(&change.path, change.old)) {
+        before.entry(file.1).or_default().push(file);
+    }
+    let after = changes.iter().filter_map(|change| file(&change.path, change.new));
+    let after = after.filter(|(_, id)| before.get_mut(id).and_then(Vec::pop).is_none()).collect();
+    (before.into_values().flatten().collect(), after)
+}
+
+fn read(repo: &Repo, files: &[File], is_needed: impl Fn(&RepoPath) -> bool) -> Result<Vec<Document>> {
+    let mut documents = repo.search_blobs(files, SIEVE, is_needed, Document::read)?;
+    documents.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(documents)
+}
+
+/// Each old savepoint excuses one with the same text: if possible, the one in its own file.
+fn drop_old(fresh: &mut Vec<Savepoint>, old: &[Document]) {
+    let mut unmatched: HashMap<Vec<u8>, HashMap<&RepoPath, usize>> = HashMap::new();
+    for savepoint in old.iter().flat_map(Document::savepoints) {
+        *unmatched
+            .entry(savepoint.fingerprint())
+            .or_default()
+            .entry(&savepoint.document.path)
+            .or_default() += 1;
+    }
+    let take = |count: &mut usize| count.checked_sub(1).map(|left| *count = left).is_some();
+    fresh.retain(|savepoint| {
+        let files = unmatched.get_mut(&savepoint.fingerprint());
+        !files.and_then(|files| files.get_mut(&savepoint.document.path)).is_some_and(take)
+    });
+    let mut elsewhere: HashMap<_, usize> =
+        unmatched.into_iter().map(|(text, files)| (text, files.values().sum())).collect();
+    fresh.retain(|savepoint| !elsewhere.get_mut(&savepoint.fingerprint()).is_some_and(take));
+}
+
+/// All savepoints and version histories as they will be after the changes.
+fn project(
+    repo: &Repo,
+    settings: &config::Savepoints,
+    base: ObjectId,
+    changes: &[PathChange],
+) -> Result<Vec<Document>> {
+    let touched: HashSet<&RepoPath> = changes.iter().map(|change| &change.path).collect();
+    let mut files = repo.tree_files(base)?;
+    files.retain(|(path, _)| !touched.contains(path));
+    files.extend(changes.iter().filter_map(|change| file(&change.path, change.new)));
+    files.retain(|(path, _)| is_version_history(path) || !settings.ignore.matches(path));
+    // A partial clone is not made to download the whole project for this.
+    read(repo, &files, |path| is_version_history(path) || path.as_bytes().contains_str(savepoint::FOLDER))
+}
