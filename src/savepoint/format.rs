@@ -78,6 +78,6 @@ fn line(text: &[u8], item: &Item) -> Vec<u8> {
     let respelled = respelled(item);
     let value = respelled.as_ref().map_or(value, String::as_bytes);
     // Closing the gap before `//` would turn an unknown field into a web address.
-    let colon: &[u8] = if value.starts_with(b"//") { b": " } else { b":" };
+    let colon: &[u8] = if item.key().is_none() && value.starts_with(b"//") { b": " } else { b":" };
     [&item.key_spot().of(text).to_ascii_lowercase(), colon, value].concat()
 }

@@ -1,7 +1,7 @@
 //! Judges the savepoints that a set of changes adds or alters, from git's objects alone.
 //!
 //! A savepoint is old if the same text stood in any file that the changes touch, or in what a merge brings
-//! in. So moving one, renaming its file or converting its line endings is no change.
+//! in. So moving one, formatting it, renaming its file or converting its line endings is no change.
 
 use std::collections::{HashMap, HashSet};
 
@@ -39,7 +39,11 @@ pub fn judge_changes(
     if fresh.is_empty() {
         return Ok(Verdict::default());
     }
-    drop_old(&mut fresh, &read(repo, &before, |_| true)?);
+    let old = read(repo, &before, |_| true)?;
+    drop_old(&mut fresh, &old);
+    // A refusal advises `savepoint fmt`, which must not turn the file's old faults into new ones.
+    let formatted = |document: &Document| Document::read(&document.path, &document.formatted()?);
+    drop_old(&mut fresh, &old.iter().filter_map(formatted).collect::<Vec<_>>());
     fresh.retain(|savepoint| {
         folders.is_empty() || folders.iter().any(|folder| savepoint.document.path.is_within(folder))
     });
