@@ -6,6 +6,7 @@
 mod changes;
 mod command;
 mod contents;
+mod folder;
 mod objects;
 mod repo;
 mod tree;

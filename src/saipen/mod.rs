@@ -1,3 +1,35 @@
-//! The files of a SAIPEN workspace.
+//! The files of a SAIPEN workspace, in the specification's dialect and in upstream's.
+//!
+//! Any bytes can be read. A write changes the lines that it means to and keeps every other byte.
 
+mod board;
+pub mod check;
+mod desk;
+mod dialect;
+mod document;
+mod evidence;
+mod id;
+mod log;
+mod manifest;
 pub mod outbox;
+mod records;
+mod replay;
+mod state;
+mod step;
+mod subs;
+pub mod templates;
+pub mod text;
+mod workspace;
+
+pub use board::{Board, Section, Ticket};
+pub use desk::Desk;
+pub use dialect::{Dialect, Phase};
+pub use evidence::{Mention, mentions, ticket_in_progress};
+pub use id::Id;
+pub use log::{Event, Log};
+pub use manifest::Manifest;
+pub use records::{BOARD, Files, LOG, Records, STATE, read_if_there};
+pub use state::State;
+pub use step::{Draft, Key, Step, Verb};
+pub use subs::{Sub, sub_folder};
+pub use workspace::{FOLDER, Lock, Workspace};

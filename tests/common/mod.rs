@@ -28,7 +28,8 @@ pub fn shared(name: &str) -> PathBuf {
 
 /// The lines 1 to 20, with some replaced.
 pub fn numbers(replaced: &[(usize, &str)]) -> String {
-    let line = |n: usize| replaced.iter().find(|(at, _)| *at == n).map_or(n.to_string(), |(_, text)| (*text).into());
+    let line =
+        |n: usize| replaced.iter().find(|(at, _)| *at == n).map_or(n.to_string(), |(_, text)| (*text).into());
     (1..=20).map(|n| line(n) + "\n").collect()
 }
 
@@ -160,7 +161,8 @@ impl TestRepo {
     pub fn changes(&self, path: &str) -> Vec<String> {
         let status = self.saiguard(&["status", "--json"]).ok().json();
         let files = status["files"].as_array().unwrap();
-        let changes = files.iter().filter(|file| file["path"] == path).flat_map(|file| list(&file["changes"]));
+        let changes =
+            files.iter().filter(|file| file["path"] == path).flat_map(|file| list(&file["changes"]));
         changes.map(describe_change).collect()
     }
 
@@ -191,7 +193,11 @@ fn describe_change(change: &Value) -> String {
     words.extend(list(&change["agents"]).iter().map(word));
     for (sign, key) in [('+', "added"), ('-', "removed")] {
         words.extend(list(&change[key]).iter().map(|range| {
-            if range[0] == range[1] { format!("{sign}{}", range[0]) } else { format!("{sign}{}..{}", range[0], range[1]) }
+            if range[0] == range[1] {
+                format!("{sign}{}", range[0])
+            } else {
+                format!("{sign}{}..{}", range[0], range[1])
+            }
         }));
     }
     words.extend(list(&change["facts"]).iter().map(word));
@@ -199,7 +205,8 @@ fn describe_change(change: &Value) -> String {
 }
 
 fn read_folder(folder: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>) {
-    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != ".git") {
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|entry| entry.file_name() != ".git")
+    {
         let path = entry.path();
         if entry.file_type().unwrap().is_dir() {
             read_folder(&path, files);
@@ -255,7 +262,8 @@ impl Agent<'_> {
         let script = format!(": > '{}'; read go; {script}", ready.display());
         let mut command = self.command(BINARY);
         command.args(["run", "--", "sh", "-ec", &script]);
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         wait_until("the command has started", || ready.exists());
         Working(child)
     }
@@ -280,7 +288,8 @@ pub trait Run {
 
 impl Run for Command {
     fn run_with_input(&mut self, input: impl AsRef<[u8]>) -> Ran {
-        let mut child = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
         std::thread::scope(|scope| {
             scope.spawn(move || stdin.write_all(input));
@@ -319,7 +328,12 @@ impl Ran {
     /// Asserts that standard output or standard error holds `text`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no '{text}' in:\n{}{}", self.stdout, self.stderr);
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no '{text}' in:\n{}{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 

@@ -1,0 +1,244 @@
+//! The event log: the sealed segments in `logs/`, then LOG.md.
+
+use super::document::Mark;
+use super::id::number;
+use super::text::has_word;
+use super::{Dialect, Id, LOG};
+use crate::model::Timestamp;
+
+#[derive(Clone, Debug)]
+pub struct Segment {
+    /// From the folder that holds STATE.md.
+    pub name: String,
+    /// With LF endings and no NUL bytes, which PowerShell leaves when it appends UTF-16 to UTF-8.
+    pub(super) text: String,
+    pub(super) mark: Mark,
+    pub(super) is_utf8: bool,
+    pub(super) ending: &'static str,
+}
+
+impl Segment {
+    fn new(name: &str, file: &[u8]) -> Self {
+        let (mark, body) = Mark::split(file);
+        let (text, damaged) = encoding_rs::UTF_8.decode_without_bom_handling(&body);
+        let (mut text, mut ending) = (text.into_owned(), "\n");
+        if memchr::memchr2(0, b'\r', text.as_bytes()).is_some() {
+            text.retain(|c| c != '\0');
+            if text.rfind('\n').is_some_and(|at| text[..at].ends_with('\r')) {
+                ending = "\r\n";
+            }
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self { name: name.to_owned(), text, mark, is_utf8: !damaged, ending }
+    }
+
+    /// The lines that are neither blank nor a heading, numbered from 1.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..)
+            .zip(self.text.lines())
+            .filter(|(_, line)| !line.starts_with('#') && !line.trim_start().is_empty())
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
+        self.lines().filter_map(|(number, line)| Event::parse(&self.name, number, line))
+    }
+
+    pub(super) fn ends_mid_line(&self) -> bool {
+        !self.text.is_empty() && !self.text.ends_with('\n')
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    /// Oldest first.
+    pub segments: Vec<Segment>,
+}
+
+impl Log {
+    /// The number of a sealed segment, from a name such as `logs/LOG-003.md`.
+    pub fn sealed_number(name: &str) -> Option<u64> {
+        number(name.strip_prefix("logs/LOG-")?.strip_suffix(".md")?)
+    }
+
+    pub fn of<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Self {
+        let mut segments: Vec<_> = files.into_iter().map(|(name, file)| Segment::new(name, file)).collect();
+        segments.sort_by_key(|segment| Self::sealed_number(&segment.name).unwrap_or(u64::MAX));
+        Self { segments }
+    }
+
+    pub fn active(&self) -> Option<&Segment> {
+        self.segments.last().filter(|segment| segment.name == LOG)
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
+        self.segments.iter().flat_map(Segment::events)
+    }
+
+    /// The last `count` events, oldest first, without parsing the segments before them.
+    pub fn recent(&self, count: usize) -> Vec<Event<'_>> {
+        let mut recent = Vec::new();
+        for segment in self.segments.iter().rev() {
+            if recent.len() < count {
+                recent.splice(..0, segment.events());
+            }
+        }
+        recent.split_off(recent.len().saturating_sub(count))
+    }
+
+    pub fn highest(&self) -> Option<Event<'_>> {
+        self.events().max_by_key(|event| event.number)
+    }
+
+    pub(super) fn dialect_of_last_date(&self) -> Option<Dialect> {
+        let mut lines = self.segments.iter().rev().flat_map(|segment| segment.text.lines().rev());
+        lines.find_map(|line| Some(Dialect::read_time(Event::parse("", 0, line)?.date)?.0))
+    }
+
+    /// Whether upstream's program has written here. From then on it accepts some events from itself alone.
+    pub fn has_operation_ids(&self) -> bool {
+        self.events().any(|event| event.operation.is_some())
+    }
+
+    /// Adds a line to the active segment, in memory.
+    pub(super) fn push(&mut self, line: &str) {
+        if self.active().is_none() {
+            self.segments.push(Segment::new(LOG, b""));
+        }
+        let segment = self.segments.last_mut().expect("there is an active segment");
+        segment.text.extend([if segment.ends_mid_line() { "\n" } else { "" }, line, "\n"]);
+    }
+}
+
+/// A line with an event id, however loosely the rest is written.
+#[derive(Clone, Debug, Default)]
+pub struct Event<'a> {
+    pub file: &'a str,
+    pub line: usize,
+    /// The whole line.
+    pub raw: &'a str,
+    pub date: &'a str,
+    /// As written, such as `E-007`.
+    pub id: &'a str,
+    pub number: u64,
+    pub parent: Option<&'a str>,
+    pub ticket: Option<&'a str>,
+    pub agent: Option<&'a str>,
+    pub operation: Option<&'a str>,
+    /// `RUN` or `DEC`, as a rule; empty if there is none.
+    pub kind: &'a str,
+    pub text: &'a str,
+    /// Whether the brackets are upstream's, in its order and with its spacing.
+    pub(super) is_strict: bool,
+}
+
+impl<'a> Event<'a> {
+    pub(super) fn parse(file: &'a str, line: usize, raw: &'a str) -> Option<Self> {
+        let opens = |at: &usize| matches!(raw.as_bytes()[*at..], [b'[', b'E' | b'e', b'-', ..]);
+        let start = (0..raw.len().min(48)).find(opens)?;
+        let (id, mut rest) = raw[start + 1..].split_once(']')?;
+        let date = raw[..start].trim_matches(['-', '*', ' ', '\t', '[', ']']);
+        let mut event = Self { file, line, raw, date, id, number: number(&id[2..])?, ..Self::default() };
+        event.is_strict = raw.starts_with("- ") && id.starts_with('E');
+        let mut slot = 0;
+        while let Some((inside, after)) =
+            rest.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'))
+        {
+            let (rank, place, value) = match inside.split_once(':') {
+                Some(("parent", value)) => (1, &mut event.parent, value),
+                None => (2, &mut event.ticket, inside),
+                Some(("agent", value)) => (3, &mut event.agent, value),
+                Some(("op", value)) => (4, &mut event.operation, value),
+                Some(_) => (0, &mut None, ""),
+            };
+            place.get_or_insert(value.trim());
+            event.is_strict &= rank > slot && rest.starts_with(" [");
+            (slot, rest) = (rank, after);
+        }
+        let is_kind = |kind: &str| !kind.is_empty() && kind.bytes().all(|byte| byte.is_ascii_uppercase());
+        let spaced = rest.strip_prefix(' ').and_then(|rest| rest.split_once(": "));
+        (event.kind, event.text) =
+            spaced.filter(|(kind, _)| is_kind(kind)).unwrap_or(("", rest.trim_start()));
+        event.is_strict &= !event.kind.is_empty()
+            && event.ticket.is_none_or(|ticket| ticket.starts_with("T-"))
+            && event.parent.is_none_or(|_| event.parent_number().is_some());
+        Some(event)
+    }
+
+    pub fn time(&self) -> Option<Timestamp> {
+        Some(Dialect::read_time(self.date)?.1)
+    }
+
+    pub fn ticket_id(&self) -> Option<Id> {
+        Id::parse(self.ticket?)
+    }
+
+    pub(super) fn parent_number(&self) -> Option<u64> {
+        number(self.parent?.strip_prefix("E-")?)
+    }
+
+    /// Whether it marks the start of its ticket's verification.
+    pub fn enters_verify(&self) -> bool {
+        let rest = self.text.strip_prefix("transition to VERIFY");
+        self.kind == "RUN" && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" -- "))
+    }
+
+    /// Whether upstream reads it as proof, or as disproof, of its ticket.
+    fn verdict(&self) -> Option<bool> {
+        let text = self.text;
+        let denied = || ["not pass", "not manual-verify"].iter().any(|no| has_word(&text.to_lowercase(), no));
+        if text.contains("FAIL") || denied() {
+            Some(false)
+        } else if has_word(text, "MANUAL-VERIFY") {
+            Some(true)
+        } else if !has_word(text, "PASS") {
+            None
+        } else if text.contains("conf: low") || text.contains("conf: med") {
+            Some(false)
+        } else {
+            text.contains("conf: high").then_some(true)
+        }
+    }
+
+    /// Whether one ticket's `events` prove it: a pass since it last entered VERIFY, and no failure after that.
+    pub fn prove(events: &[&Self]) -> bool {
+        let since =
+            events.iter().rposition(|event| event.enters_verify()).map_or(&[][..], |at| &events[at..]);
+        since.iter().rev().filter(|event| event.kind == "RUN").find_map(|event| event.verdict()) == Some(true)
+    }
+}
+
+/// Once a log has operation ids, upstream rejects any event without one that holds one of these.
+pub(super) const RESERVED_PHRASES: [&str; 9] = [
+    "transition",
+    "goal pivot",
+    "goal reauthorized",
+    "stop checkpoint",
+    "claimed via SAIOPS",
+    "ticket added via SAIOPS",
+    "ticket done via SAIOPS",
+    "ticket block via SAIOPS",
+    "ticket unblock via SAIOPS",
+];
+
+/// The word by which an event's first clause speaks of the future, which upstream rejects.
+pub(super) fn future_tense(text: &str) -> Option<&'static str> {
+    const FUTURE: [&str; 14] = [
+        "will",
+        "won't",
+        "shall",
+        "going to",
+        "about to",
+        "plan to",
+        "plans to",
+        "planning to",
+        "intend to",
+        "intends to",
+        "i'll",
+        "we'll",
+        "next step",
+        "next up",
+    ];
+    let end = [" -- ", " -> ", "; ", ". "].iter().filter_map(|stop| text.find(stop)).min();
+    let clause = text[..end.unwrap_or(text.len())].to_lowercase();
+    FUTURE.into_iter().find(|phrase| clause.contains(phrase) && has_word(&clause, phrase))
+}
