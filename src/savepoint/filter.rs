@@ -1,4 +1,4 @@
-//! Picks savepoints by their fields. Letter case never matters.
+//! Picks savepoints by their fields. Letter case and the kind of space never matter.
 
 use std::str::FromStr;
 
@@ -51,13 +51,13 @@ pub struct Filter {
 impl Filter {
     pub fn admits(&self, tag: &Tag) -> bool {
         let has_one = |(key, values): &(Key, Vec<String>)| {
-            values.is_empty() || values.iter().any(|value| tag.has(*key, value))
+            values.is_empty()
+                || tag.value(*key).is_some_and(|own| values.iter().any(|value| folded(value) == folded(own)))
         };
-        let has_keyword =
-            |wanted: &String| tag.keywords().any(|own| own.to_lowercase() == wanted.trim().to_lowercase());
+        let has_keyword = |wanted: &String| tag.keywords().any(|own| folded(own) == folded(wanted));
         let mentions = |text: &String| {
-            let text = text.to_lowercase();
-            tag.items.iter().any(|item| item.value.to_lowercase().contains(&text))
+            let text = folded(text);
+            tag.items.iter().any(|item| folded(&item.value).contains(&text))
         };
         self.fields.iter().all(has_one)
             && self.keywords.iter().all(has_keyword)
@@ -65,4 +65,8 @@ impl Filter {
             && self.until.is_none_or(|until| tag.instant().is_some_and(|own| own <= until.last))
             && self.text.as_ref().is_none_or(mentions)
     }
+}
+
+fn folded(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }

@@ -181,14 +181,32 @@ fn unclosed_length(tag: &Tag) -> usize {
 
 /// Whether the protocol's own fields come before anything that markup would have.
 fn is_savepoint(text: &[u8], tag: &Tag) -> bool {
+    let (Some(first), Some(last)) = (tag.items.first(), tag.items.last()) else { return false };
+    let is_closed = tag.extent().is_some();
+    // `#<Savepoint id: 1, timestamp: 9>` is how a program prints an object.
+    if !is_closed
+        && tag.headlines().next().is_none()
+        && last.value.ends_with('>')
+        && !last.value.ends_with("/>")
+    {
+        return false;
+    }
     let before_markup = || tag.items.iter().take_while(|item| !item.resembles_markup(text));
+    if before_markup().any(|item| item.key() == Some(Key::ProtocolVersion)) {
+        return true;
+    }
+    // Without a version, the less it starts like a savepoint the more of its fields it must have.
     let known = before_markup().filter_map(Item::key).count();
-    let is_bare_headline = || {
-        tag.extent().is_some()
-            && before_markup().count() == tag.items.len()
-            && tag.headlines().any(|item| item.value_start > item.spot.start + 1)
-    };
-    before_markup().any(|item| item.key() == Some(Key::ProtocolVersion))
-        || known >= 3
-        || (tag.items.first().is_some_and(|first| !first.is_stray()) && (known > 0 || is_bare_headline()))
+    match first.kind {
+        Kind::Field(Some(_)) => known > 0,
+        // With no space after it, the `#` names a slot in Vue.
+        Kind::Headline => {
+            known > 0
+                || (is_closed
+                    && before_markup().count() == tag.items.len()
+                    && first.value_start > first.spot.start + 1)
+        }
+        Kind::Field(None) => known >= 3 || (known > 0 && is_closed),
+        Kind::Stray => known >= 3 && is_closed,
+    }
 }

@@ -61,7 +61,7 @@ impl Tag {
 
     /// Whatever the letter case.
     pub(super) fn has(&self, key: Key, value: &str) -> bool {
-        self.value(key).is_some_and(|own| own.to_lowercase() == value.to_lowercase())
+        self.value(key).is_some_and(|own| own.eq_ignore_ascii_case(value))
     }
 
     pub fn headline(&self) -> &str {

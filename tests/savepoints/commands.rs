@@ -73,6 +73,7 @@ fn what_cannot_be_read_is_never_taken_for_valid() {
     let folder = TestRepo::plain_folder();
     savepoint(&folder, &["check", "absent.md"]).exits(2).says("cannot read 'absent.md'");
     savepoint(&folder, &["check", "--staged"]).exits(2).says("not in a git repository");
+    piped(&["check"], faulty() + "\0").ok().says("skipped '<stdin>', which is binary");
     folder.write("huge.md", "text\n".repeat(2000));
     std::fs::File::options()
         .write(true)

@@ -36,6 +36,11 @@ fn each_filter_narrows_the_list_which_is_in_time_order() {
 }
 
 #[test]
+fn a_no_break_space_is_found_like_a_space() {
+    piped(&["list", "--text", "one queue"], with("one queue", "one\u{a0}queue")).ok().says("<stdin>:1");
+}
+
+#[test]
 fn an_ambiguous_date_is_refused() {
     savepoint(&TestRepo::plain_folder(), &["list", "--since", "01/02/2026"])
         .exits(2)

@@ -53,7 +53,7 @@ fn select(project: &Project, paths: &[PathBuf]) -> Result<Selection> {
     let input =
         |path: &PathBuf| if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.clone()) };
     let selection = project.select(&paths.iter().map(input).collect::<Vec<_>>())?;
-    terminal::tell(&report::ignored(&selection.ignored, &project.here));
+    terminal::tell(&report::skipped(&selection.skipped, &project.here));
     Ok(selection)
 }
 

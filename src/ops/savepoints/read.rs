@@ -11,6 +11,7 @@ use bstr::ByteSlice;
 use super::Project;
 use crate::model::{Failure, RepoPath, printable};
 use crate::platform::{filter_map_in_parallel, open_unless_link};
+use crate::report::savepoints::Skip;
 use crate::savepoint::{Document, SIZE_LIMIT, SNIFF_LENGTH, is_binary, is_version_history};
 
 pub(super) const STDIN_NAME: &str = "<stdin>";
@@ -24,12 +25,19 @@ pub enum Input {
 pub struct Selection {
     /// In order of their paths.
     pub documents: Vec<Document>,
-    /// Files that were named, but that `savepoints.ignore` covers.
-    pub ignored: Vec<RepoPath>,
+    /// Files that were named but not read, so that their silence is not taken for a pass.
+    pub skipped: Vec<(RepoPath, Skip)>,
     /// Version histories under `savepoints.ignore`: not judged, but their entries count.
     pub(super) histories: Vec<Document>,
     /// The whole project was read.
     pub(super) complete: bool,
+}
+
+impl Selection {
+    fn add(&mut self, path: RepoPath, bytes: &[u8]) {
+        self.documents.extend(Document::read(&path, bytes));
+        self.skipped.extend(is_binary(bytes).then_some((path, Skip::Binary)));
+    }
 }
 
 impl Project {
@@ -39,16 +47,16 @@ impl Project {
         let mut folders: Vec<RepoPath> = inputs.is_empty().then(RepoPath::default).into_iter().collect();
         for input in inputs {
             let Input::Path(typed) = input else {
-                selection.documents.extend(Document::read(&STDIN_NAME.into(), &read_stdin()?));
+                selection.add(STDIN_NAME.into(), &read_stdin()?);
                 continue;
             };
             let path = self.name(typed)?;
             if typed.is_dir() {
                 folders.push(path);
             } else if self.settings.ignore.matches(&path) {
-                selection.ignored.push(path);
+                selection.skipped.push((path, Skip::Ignored));
             } else {
-                selection.documents.extend(Document::read(&path, &read_named(typed)?));
+                selection.add(path, &read_named(typed)?);
             }
         }
         for folder in &folders {

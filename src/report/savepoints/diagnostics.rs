@@ -68,10 +68,21 @@ pub fn at_commit(verdict: &Verdict) -> String {
     text
 }
 
-pub fn ignored(paths: &[RepoPath], here: &RepoPath) -> String {
-    let skipped =
-        |path| note(format_args!("skipped '{}', which `savepoints.ignore` covers", from_here(path, here)));
-    paths.iter().map(skipped).collect()
+#[derive(Clone, Copy, Debug)]
+pub enum Skip {
+    Ignored,
+    Binary,
+}
+
+pub fn skipped(files: &[(RepoPath, Skip)], here: &RepoPath) -> String {
+    let line = |(path, skip): &(RepoPath, Skip)| {
+        let reason = match skip {
+            Skip::Ignored => "`savepoints.ignore` covers",
+            Skip::Binary => "is binary: it holds a NUL byte",
+        };
+        note(format_args!("skipped '{}', which {reason}", from_here(path, here)))
+    };
+    files.iter().map(line).collect()
 }
 
 fn write_diagnostic(text: &mut String, diagnostic: &Diagnostic, here: &RepoPath) {

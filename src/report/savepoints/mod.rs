@@ -7,7 +7,7 @@ mod written;
 
 use bstr::ByteSlice;
 
-pub use diagnostics::{at_commit, diagnostics, ignored};
+pub use diagnostics::{Skip, at_commit, diagnostics, skipped};
 pub use github::annotations;
 pub use listing::{listing_json, listing_text};
 pub use written::{Created, Formatting};
