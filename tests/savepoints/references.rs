@@ -116,3 +116,22 @@ fn a_proposal_needs_high_importance_and_an_entry() {
     assert_eq!(faults_in(&repo, &proposal("importance:low")), ["error proposal-importance"]);
     assert_eq!(faults_in(&repo, &proposal("project:x")), ["error proposal-importance"]);
 }
+
+#[test]
+fn what_an_earlier_search_found_never_goes_stale() {
+    let repo = TestRepo::with_files(&[("a.md", "Prose.\n"), ("b.md", "Prose.\n")]);
+    let verdict_after = |script: &str| {
+        repo.sh(&format!("rm -f new.md; {script}; git add -A; git commit -qm step --allow-empty")).ok();
+        faults_in(&repo, &drift("project:x"))
+    };
+    let memo = ".git/saiguard/savepoint-files";
+    repo.write("../valid", VALID);
+    assert_eq!(verdict_after("true"), NONE);
+    assert!(repo.exists(memo));
+    assert_eq!(verdict_after("cp ../valid a.md"), ["error drift-uncited"]);
+    assert_eq!(verdict_after("echo more >> b.md"), ["error drift-uncited"]);
+    assert_eq!(verdict_after("echo 'savepoints: {ignore: [a.md]}' > .saiguard.yaml"), NONE);
+    assert_eq!(verdict_after("rm .saiguard.yaml"), ["error drift-uncited"]);
+    assert_eq!(verdict_after(&format!("echo damaged > {memo}")), ["error drift-uncited"]);
+    assert_eq!(verdict_after("rm a.md"), NONE);
+}

@@ -3,24 +3,16 @@
 //! A savepoint is old if the same text stood in any file that the changes touch, or in what a merge brings
 //! in. So moving one, formatting it, renaming its file or converting its line endings is no change.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
-use bstr::ByteSlice;
 
+use super::stored::{File, all_after, file, read};
 use super::verdict::{Surroundings, Verdict, judge, needs_surroundings};
 use crate::config;
-use crate::git::{BlobSieve, PathChange, Repo};
-use crate::model::{Entry, ObjectId, RepoPath};
-use crate::savepoint::{self, Document, Savepoint, is_version_history};
-
-const SIEVE: BlobSieve = BlobSieve {
-    size_limit: savepoint::SIZE_LIMIT,
-    start_length: savepoint::SNIFF_LENGTH,
-    rejects_start: savepoint::is_binary,
-};
-
-type File = (RepoPath, ObjectId);
+use crate::git::{PathChange, Repo};
+use crate::model::{ObjectId, RepoPath};
+use crate::savepoint::{Document, Savepoint, is_version_history};
 
 /// `changes` lead from the tree `base`. Only savepoints within `folders` are judged, if any are given.
 /// `merge_sources` is asked only if there is a savepoint to judge.
@@ -34,12 +26,12 @@ pub fn judge_changes(
 ) -> Result<Verdict> {
     let (before, mut after) = rewritten(changes);
     after.retain(|(path, _)| !settings.ignore.matches(path));
-    let documents = read(repo, &after, |_| true)?;
+    let documents = read(repo, &after)?;
     let mut fresh: Vec<Savepoint> = documents.iter().flat_map(Document::savepoints).collect();
     if fresh.is_empty() {
         return Ok(Verdict::default());
     }
-    let old = read(repo, &before, |_| true)?;
+    let old = read(repo, &before)?;
     drop_old(&mut fresh, &old);
     // A refusal advises `savepoint fmt`, which must not turn the file's old faults into new ones.
     let formatted = |document: &Document| Document::read(&document.path, &document.formatted()?);
@@ -55,20 +47,19 @@ pub fn judge_changes(
             for path in changes.iter().map(|change| &change.path) {
                 theirs.extend(file(path, repo.entry(tree, path)?));
             }
-            drop_old(&mut fresh, &read(repo, &theirs, |_| true)?);
+            drop_old(&mut fresh, &read(repo, &theirs)?);
         }
     }
-    let project =
-        if needs_surroundings(&fresh) { project(repo, settings, base, changes)? } else { Vec::new() };
+    let project = if needs_surroundings(&fresh) {
+        all_after(repo, &settings.ignore, base, changes)?
+    } else {
+        Vec::new()
+    };
     let history_changes =
         changes.iter().any(|change| is_version_history(&change.path) && change.new.is_some());
     let surroundings =
         Surroundings { documents: project.iter().collect(), history_accompanies: &|_| history_changes };
     Ok(judge(&fresh, &surroundings, settings.strict))
-}
-
-fn file(path: &RepoPath, entry: Option<Entry>) -> Option<File> {
-    entry.filter(|entry| entry.mode.is_file()).map(|entry| (path.clone(), entry.id))
 }
 
 /// The files before and after, less those whose content only moved.
@@ -80,12 +71,6 @@ fn rewritten(changes: &[PathChange]) -> (Vec<File>, Vec<File>) {
     let after = changes.iter().filter_map(|change| file(&change.path, change.new));
     let after = after.filter(|(_, id)| before.get_mut(id).and_then(Vec::pop).is_none()).collect();
     (before.into_values().flatten().collect(), after)
-}
-
-fn read(repo: &Repo, files: &[File], is_needed: impl Fn(&RepoPath) -> bool) -> Result<Vec<Document>> {
-    let mut documents = repo.search_blobs(files, SIEVE, is_needed, Document::read)?;
-    documents.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(documents)
 }
 
 /// Each old savepoint excuses one with the same text: if possible, the one in its own file.
@@ -106,20 +91,4 @@ fn drop_old(fresh: &mut Vec<Savepoint>, old: &[Document]) {
     let mut elsewhere: HashMap<_, usize> =
         unmatched.into_iter().map(|(text, files)| (text, files.values().sum())).collect();
     fresh.retain(|savepoint| !elsewhere.get_mut(&savepoint.fingerprint()).is_some_and(take));
-}
-
-/// All savepoints and version histories as they will be after the changes.
-fn project(
-    repo: &Repo,
-    settings: &config::Savepoints,
-    base: ObjectId,
-    changes: &[PathChange],
-) -> Result<Vec<Document>> {
-    let touched: HashSet<&RepoPath> = changes.iter().map(|change| &change.path).collect();
-    let mut files = repo.tree_files(base)?;
-    files.retain(|(path, _)| !touched.contains(path));
-    files.extend(changes.iter().filter_map(|change| file(&change.path, change.new)));
-    files.retain(|(path, _)| is_version_history(path) || !settings.ignore.matches(path));
-    // A partial clone is not made to download the whole project for this.
-    read(repo, &files, |path| is_version_history(path) || path.as_bytes().contains_str(savepoint::FOLDER))
 }

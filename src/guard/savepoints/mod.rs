@@ -1,6 +1,7 @@
 //! Judges savepoints, and works out which ones a commit answers for.
 
 mod changes;
+mod stored;
 mod verdict;
 
 pub use changes::judge_changes;
