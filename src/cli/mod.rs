@@ -1,8 +1,13 @@
 //! Parses arguments, calls one operation, and prints.
 
+mod arguments;
+mod commit;
+mod own;
 mod patches;
 mod saipen;
 mod savepoints;
+mod see;
+mod setup;
 pub mod terminal;
 
 use std::path::PathBuf;
@@ -10,8 +15,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
+use serde::Serialize;
 
-use crate::model::Severity;
+use crate::ops::Workspace;
 use crate::report::failure;
 
 #[derive(Parser)]
@@ -38,8 +44,30 @@ pub struct Globals {
     pub json: bool,
 }
 
+impl Globals {
+    pub fn workspace(&self) -> Result<Workspace> {
+        Workspace::current(self.acting_as.as_deref())
+    }
+
+    /// Prints one of the two forms of an answer, and succeeds.
+    pub fn answer<T: Serialize>(
+        &self,
+        json: impl FnOnce() -> T,
+        text: impl FnOnce() -> String,
+    ) -> Result<ExitCode> {
+        if self.json { terminal::answer_json(&json()) } else { terminal::answer(&text()) }?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    See(see::Command),
+    #[command(flatten)]
+    Own(own::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
     #[command(flatten)]
     Patches(patches::Command),
     #[command(flatten)]
@@ -52,8 +80,9 @@ enum Command {
 pub fn main() -> ExitCode {
     dispatch(Cli::parse()).unwrap_or_else(|error| {
         let failure = failure::from_error(&error);
-        terminal::tell(&failure::text(&failure));
-        ExitCode::from(if failure.severity == Severity::Refused { 1 } else { 2 })
+        let rendered = error.downcast_ref::<failure::Rendered>().map(|rendered| rendered.0.clone());
+        terminal::tell(&rendered.unwrap_or_else(|| failure::text(&failure)));
+        ExitCode::from(if failure.is_refusal() { 1 } else { 2 })
     })
 }
 
@@ -63,6 +92,9 @@ fn dispatch(Cli { globals, command }: Cli) -> Result<ExitCode> {
             .with_context(|| format!("cannot enter '{}'", directory.display()))?;
     }
     match command {
+        Command::See(command) => see::run(command, &globals),
+        Command::Own(command) => own::run(command, &globals),
+        Command::Setup(command) => setup::run(command, &globals),
         Command::Patches(command) => patches::run(command, &globals),
         Command::Savepoints(command) => savepoints::run(command, &globals),
         Command::Saipen(command) => saipen::run(command, &globals),

@@ -61,6 +61,12 @@ impl GitCommand {
         self
     }
 
+    /// Keeps a signal that is meant for us from cutting git short.
+    pub fn in_own_group(mut self) -> Self {
+        crate::platform::in_own_group(&mut self.command);
+        self
+    }
+
     /// For callers that stream, or that let git write to the terminal.
     pub fn into_command(self) -> Command {
         self.command

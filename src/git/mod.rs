@@ -5,14 +5,24 @@
 
 mod changes;
 mod command;
+mod committing;
 mod contents;
+mod coprocess;
+mod filters;
 mod folder;
+mod hooks;
+mod index;
 mod objects;
+mod operation;
 mod repo;
 mod tree;
 
 pub use changes::{DirtyPath, PathChange};
 pub use command::{GitCommand, REPOSITORY_VARIABLES};
+pub use committing::{NewCommit, PreparedMove};
 pub use contents::BlobSieve;
+pub use filters::Filters;
+pub use hooks::HooksScope;
 pub use objects::{Commit, ObjectKind};
+pub use operation::Operation;
 pub use repo::Repo;

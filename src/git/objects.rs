@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
 use super::Repo;
-use crate::model::ObjectId;
+use crate::model::{ObjectId, RepoPath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ObjectKind {
@@ -76,6 +76,11 @@ impl Repo {
             Some(id) => Ok(id),
             None => self.hash_with_git(kind, bytes).arg("-w").object_id(),
         }
+    }
+
+    /// Stores a working file as `git add` would, without holding it in memory.
+    pub fn store_working_file(&self, path: &RepoPath) -> Result<ObjectId> {
+        self.git(["-c", "core.bigFileThreshold=16m", "hash-object", "-w"]).paths([path]).object_id()
     }
 
     /// The id that `bytes` would have, without storing them.

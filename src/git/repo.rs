@@ -208,21 +208,34 @@ impl Repo {
         Ok(target.map(|name| name.strip_prefix(b"refs/heads/").unwrap_or(&name).to_str_lossy().into_owned()))
     }
 
+    /// `None` where libgit2 would not see what git sees.
+    fn settings(&self) -> Option<&git2::Config> {
+        let load = || {
+            let redirected = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"]
+                .iter()
+                .any(|name| std::env::var_os(name).is_some());
+            self.library.as_ref().filter(|_| !redirected)?.config().and_then(|mut all| all.snapshot()).ok()
+        };
+        self.settings.get_or_init(load).as_ref()
+    }
+
     /// A git setting, from any scope.
     pub fn setting(&self, key: &str) -> Result<Option<String>> {
-        // libgit2 does not see `git -c` or the variables that redirect git's config files.
-        const OVERRIDES: [&str; 4] =
-            ["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"];
-        let in_process = self.settings.get_or_init(|| {
-            let overridden = OVERRIDES.iter().any(|name| std::env::var_os(name).is_some());
-            self.library.as_ref().filter(|_| !overridden)?.config().and_then(|mut all| all.snapshot()).ok()
-        });
-        let value = match in_process {
+        let value = match self.settings().filter(|_| !may_be_overridden(key)) {
             Some(settings) => (settings.get_entry(key).ok())
                 .map(|entry| if entry.has_value() { entry.value_bytes() } else { b"true" }.to_vec()),
             None => self.git(["config", "--get", key]).answer()?,
         };
         Ok(value.map(|bytes| bytes.to_str_lossy().into_owned()))
+    }
+
+    /// Whether any setting in `section` ends with `key`, as `hook.<name>.event` does.
+    pub(super) fn has_setting_in(&self, section: &str, key: &str) -> Result<bool> {
+        let pattern = format!(r"^{section}\..*\.{key}$");
+        match self.settings().filter(|_| !may_be_overridden(&format!("{section}."))) {
+            Some(settings) => Ok(settings.entries(Some(&pattern))?.next().is_some()),
+            None => Ok(self.git(["config", "--get-regexp", &pattern]).answer()?.is_some()),
+        }
     }
 
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
@@ -233,4 +246,15 @@ impl Repo {
 /// Drops the trailing slash that libgit2 leaves.
 fn tidy(path: &Path) -> PathBuf {
     path.components().collect()
+}
+
+/// Whether `git -c` or its variables may set `key`. libgit2 sees neither.
+fn may_be_overridden(key: &str) -> bool {
+    let count = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0_u32);
+    let names =
+        (0..count).map(|at| format!("GIT_CONFIG_KEY_{at}")).chain(["GIT_CONFIG_PARAMETERS".to_owned()]);
+    let key = key.to_ascii_lowercase();
+    let mut texts =
+        names.filter_map(std::env::var_os).map(|text| text.to_string_lossy().to_ascii_lowercase());
+    texts.any(|text| text.contains(&key) || text.contains("include"))
 }

@@ -1,5 +1,8 @@
 //! Verdicts, as data that carries its own explanation.
 
 pub mod command;
+pub mod commit;
+pub mod details;
 pub mod saipen;
 pub mod savepoints;
+pub mod selection;

@@ -29,6 +29,10 @@ impl Failure {
         Self { severity: Severity::CannotRun, ..Self::refused(message) }
     }
 
+    pub fn is_refusal(&self) -> bool {
+        self.severity == Severity::Refused
+    }
+
     pub fn details(mut self, lines: impl IntoIterator<Item = String>) -> Self {
         self.details.extend(lines);
         self

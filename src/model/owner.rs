@@ -74,6 +74,15 @@ impl Owner {
         self.has_author(actor) || actor.agent().is_some_and(|agent| self.has_candidate(agent))
     }
 
+    /// Whether the two have an author in common.
+    pub fn involves_any(&self, other: &Self) -> bool {
+        !self.authors.is_disjoint(&other.authors)
+    }
+
+    pub fn candidates(&self) -> impl Iterator<Item = &AgentName> {
+        self.candidates.iter()
+    }
+
     pub fn authors(&self) -> impl Iterator<Item = &Actor> {
         self.authors.iter()
     }

@@ -1,6 +1,17 @@
 //! A file for each use case. Only these sequence a workflow.
 
 pub mod agent;
+pub mod check;
+pub mod commit;
+pub mod git_hook;
+pub mod handover;
+pub mod inspect;
+pub mod install;
+mod own_hooks;
 pub mod patches;
+pub mod run;
 pub mod saipen;
 pub mod savepoints;
+pub mod workspace;
+
+pub use workspace::Workspace;

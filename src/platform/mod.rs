@@ -1,11 +1,15 @@
 //! Everything that differs between operating systems.
 
 mod files;
+mod foreground;
 mod lock;
 mod parallel;
 mod plain_file;
+mod process;
 
 pub use files::{FileStamp, is_executable, set_executable, symlink, sync_folder};
+pub use foreground::{exit_code, run_in_foreground};
 pub use lock::lock_within;
 pub use parallel::filter_map_in_parallel;
 pub use plain_file::open_unless_link;
+pub use process::{Process, in_own_group};

@@ -53,3 +53,21 @@ fn put(path: &Path, create: impl Fn(&Path) -> std::io::Result<()>) -> Result<()>
     };
     write().with_context(|| format!("cannot write '{}'", path.display()))
 }
+
+/// Removes a file, and the folders below `root` that this leaves empty, as git does.
+pub fn remove(path: &Path, root: &Path) -> Result<()> {
+    fs::remove_file(path).with_context(|| format!("cannot remove '{}'", path.display()))?;
+    let here = std::env::current_dir().unwrap_or_default();
+    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root && *folder != here);
+    folders.all(|folder| fs::remove_dir(folder).is_ok());
+    Ok(())
+}
+
+/// Removes the temporary files that a killed write of `path` left beside it.
+pub fn remove_leftovers(path: &Path) {
+    for entry in path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(TEMPORARY_PREFIX.as_bytes()) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

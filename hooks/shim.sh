@@ -1,0 +1,25 @@
+#!/bin/sh
+# saiguard shim. `saiguard uninstall` removes it and puts back the hook that was here.
+hook=@HOOK@
+kept=@KEPT@
+# The pre-commit framework moves us aside and calls us. The hook that we kept is then its own older copy.
+case $0 in *.legacy) if grep -qs hook-impl "$kept"; then kept=; fi ;; esac
+
+# A rebase that replays commits adds nobody's work, and would start the binary twice for each.
+rebase=${GIT_DIR:-.git}/rebase-merge
+case $hook in prepare-commit-msg | post-commit)
+    if [ -d "$rebase" ] && [ ! -e "$rebase/stopped-sha" ]; then
+        if [ -x "$kept" ]; then exec "$kept" "$@"; fi
+        exit 0
+    fi
+    ;;
+esac
+
+binary=@BINARY@
+if [ ! -x "$binary" ] && ! binary=$(command -v saiguard); then
+    echo "error: saiguard is no longer installed, but its $hook hook still is" >&2
+    echo "hint: install saiguard again, or remove its hooks by hand:" >&2
+    printf '%s\n' @REMOVAL@ >&2
+    exit 1
+fi
+exec "$binary" hook "$hook" --then "$kept" -- "$@"

@@ -1,0 +1,87 @@
+//! The commands that set saiguard up, and the entry point of its git hooks.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::CommandFactory;
+use serde_json::json;
+
+use super::{Cli, Globals, terminal};
+use crate::git::Repo;
+use crate::harness::Host;
+use crate::ops::agent::wiring;
+use crate::ops::git_hook::{self, Invocation};
+use crate::ops::install::{self, Hook};
+use crate::report;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Install the git hooks, and connect the coding agents that are found
+    #[command(after_help = "Examples:\n  saiguard install\n  saiguard install --agent claude --agent codex")]
+    Install {
+        /// Connect this coding agent only: claude, codex, gemini, cursor, copilot or opencode
+        #[arg(long, value_name = "NAME")]
+        agent: Vec<Host>,
+    },
+    /// Remove saiguard's hooks, and put back those that were there
+    #[command(after_help = "Example:\n  saiguard uninstall")]
+    Uninstall,
+    /// Print completions for a shell
+    #[command(
+        after_help = "Example:\n  saiguard completions bash > ~/.local/share/bash-completion/completions/saiguard"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Run as a hook; called by git and by coding agents
+    #[command(after_help = "Example, in a hook of your own:\n  saiguard hook prepare-commit-msg -- \"$@\"")]
+    Hook {
+        /// A git hook's name, or a coding agent's
+        name: Hook,
+        /// A hook to run afterwards, if it exists
+        #[arg(long, value_name = "FILE", hide = true)]
+        then: Option<OsString>,
+        /// What git passed to the hook
+        args: Vec<OsString>,
+    },
+}
+
+pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
+    match command {
+        Command::Install { agent } => {
+            let workspace = globals.workspace()?;
+            let hooks = install::install_hooks(&workspace)?;
+            let agents = wiring::wire(&workspace.repo, &agent)?;
+            globals.answer(
+                || json!({ "hooks": hooks, "agents": agents }),
+                || {
+                    report::install::text(&hooks, workspace.repo.root())
+                        + &agents.iter().map(report::agent::wiring::text).collect::<String>()
+                },
+            )
+        }
+        Command::Uninstall => {
+            let repo = Repo::current()?;
+            let (hooks, agents) = (install::uninstall_hooks(&repo)?, wiring::unwire(&repo)?);
+            globals.answer(
+                || json!({ "hooks": hooks, "agents": agents }),
+                || {
+                    let text = report::install::text(&hooks, repo.root())
+                        + &agents.iter().map(report::agent::wiring::text).collect::<String>();
+                    if text.is_empty() { "saiguard was not installed here.\n".to_owned() } else { text }
+                },
+            )
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "saiguard", &mut script);
+            terminal::answer_bytes(&script).map(|()| ExitCode::SUCCESS)
+        }
+        Command::Hook { name, then, args } => git_hook::run(&Invocation {
+            hook: name,
+            kept: then.as_ref().map(AsRef::as_ref),
+            args: &args,
+            acting_as: globals.acting_as.as_deref(),
+            tell: &terminal::tell,
+        }),
+    }
+}

@@ -1,0 +1,174 @@
+//! What our git hooks do. Each then runs the hook that was there before ours.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::check::{self, Tell};
+use super::install::{self, Hook};
+use super::{Workspace, own_hooks};
+use crate::git::Repo;
+use crate::identity::{Caller, Identity};
+use crate::ledger::Ledger;
+use crate::model::{Actor, Failure, ObjectId};
+use crate::platform::{self, Process};
+use crate::report::{self, style};
+use crate::tracker::Tracker;
+
+/// Set, to the git directory, for the hooks that `saiguard commit` runs: it has made our checks itself.
+pub const COMMITTING_VARIABLE: &str = "SAIGUARD_COMMITTING";
+
+pub struct Invocation<'a> {
+    pub hook: Hook,
+    /// The hook that ours took the place of. It may not exist.
+    pub kept: Option<&'a Path>,
+    pub args: &'a [OsString],
+    pub acting_as: Option<&'a str>,
+    pub tell: Tell<'a>,
+}
+
+impl Invocation<'_> {
+    fn kept(&self) -> Option<&Path> {
+        self.kept.filter(|kept| install::is_runnable(kept))
+    }
+
+    fn run_kept(&self) -> Result<ExitCode> {
+        let Some(kept) = self.kept() else { return Ok(ExitCode::SUCCESS) };
+        install::refresh_links(kept);
+        let status = platform::run_in_foreground(install::hook_process(kept).args(self.args));
+        Ok(platform::exit_code(status.with_context(|| format!("cannot run '{}'", kept.display()))?))
+    }
+}
+
+pub fn run(invocation: &Invocation) -> Result<ExitCode> {
+    let caller = Caller::new(invocation.acting_as)?;
+    let repo = Repo::current()?;
+    if std::env::var_os(COMMITTING_VARIABLE).is_some_and(|git_dir| git_dir == repo.git_dir()) {
+        return invocation.run_kept();
+    }
+    let is_person = || -> Result<bool> {
+        Ok(caller.identify(Ledger::open(&repo.state_dir()).ok().as_ref())?.actor == Actor::Person)
+    };
+    let config = match crate::config::Config::load(repo.root()) {
+        // Only `pre-commit` stops the person, so that `--no-verify` always gets them through.
+        Err(_) if invocation.hook != Hook::PreCommit && is_person()? => crate::config::Config::default(),
+        loaded => loaded?,
+    };
+    let workspace = Workspace { repo, config, caller };
+    match invocation.hook {
+        Hook::PreCommit => return pre_commit(&workspace, invocation),
+        Hook::PrepareCommitMsg => {
+            sparing_the_person(&workspace, invocation, prepare_commit_msg(&workspace, invocation))
+                .map(drop)?;
+        }
+        Hook::PostCommit => {
+            let recorded = workspace
+                .repo
+                .head()
+                .and_then(|head| after_commit(&workspace, head.context("no commit")?, invocation.tell));
+            // The commit is made, and the ledger catches up on its next use.
+            recorded
+                .unwrap_or_else(|error| (invocation.tell)(&style::warning(format!("saiguard: {error:#}"))));
+        }
+    }
+    invocation.run_kept()
+}
+
+/// A fault of ours must not stop the person's commit. A refusal does, and an agent is stopped by both.
+fn sparing_the_person<T>(
+    workspace: &Workspace,
+    invocation: &Invocation,
+    outcome: Result<T>,
+) -> Result<Option<T>> {
+    let Err(error) = outcome else { return outcome.map(Some) };
+    let refused = error.downcast_ref::<Failure>().is_some_and(Failure::is_refusal);
+    let ledger = Ledger::open(&workspace.repo.state_dir()).ok();
+    let me = workspace.caller.identify(ledger.as_ref()).or_else(|_| workspace.caller.identify(None))?;
+    if refused || me.agent().is_some() {
+        return Err(error);
+    }
+    if invocation.hook == Hook::PreCommit {
+        let failure = report::failure::from_error(&error);
+        (invocation.tell)(&style::warning(format!(
+            "saiguard cannot tell whose lines this commit holds: {}",
+            failure.message
+        )));
+        failure.hints.iter().for_each(|hint| (invocation.tell)(&style::hint(hint)));
+    }
+    Ok(None)
+}
+
+fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode> {
+    let Workspace { repo, config, .. } = workspace;
+    let judge = || -> Result<_> {
+        let (mut tracker, me) = workspace.open()?;
+        let changes = check::staged(&tracker)?;
+        check::repair_stale_entries(&mut tracker, &changes)?;
+        check_amendment(&tracker, &me, &[])?;
+        let verdict = check::ownership(&mut tracker, &me, &changes, false)?;
+        Ok((me, tracker.base_tree(), changes, verdict))
+    };
+    let Some((me, base, changes, verdict)) = sparing_the_person(workspace, invocation, judge())? else {
+        let base = repo.tree_of(repo.head()?)?;
+        check::files(repo, config, base, &repo.staged(&repo.commit_index(), base)?, invocation.tell)?;
+        return invocation.run_kept();
+    };
+    check::files(repo, config, base, &changes, invocation.tell)?;
+    let code = match me.agent().filter(|_| invocation.kept().is_some()) {
+        Some(agent) => {
+            own_hooks::crediting(workspace, agent, &repo.commit_index(), &changes, || invocation.run_kept())?
+        }
+        None => invocation.run_kept()?,
+    };
+    if code == ExitCode::SUCCESS {
+        (invocation.tell)(&report::commit::whose_went_in(&verdict.foreign));
+    }
+    Ok(code)
+}
+
+/// `--no-verify` does not skip this hook, and it sees what was staged during `pre-commit`.
+fn prepare_commit_msg(workspace: &Workspace, invocation: &Invocation) -> Result<()> {
+    let (mut tracker, me) = workspace.open()?;
+    if me.agent().is_none() && tracker.ledger.stale_entries()?.is_empty() {
+        return Ok(());
+    }
+    let changes = check::staged(&tracker)?;
+    check::repair_stale_entries(&mut tracker, &changes)?;
+    if me.agent().is_none() {
+        return Ok(());
+    }
+    check_amendment(&tracker, &me, invocation.args)?;
+    let hooks_ran = own_hooks::ran_for_this_commit(&tracker, &me)?;
+    check::ownership(&mut tracker, &me, &changes, hooks_ran)?;
+    let base = tracker.base_tree();
+    drop(tracker);
+    // Any warnings were given in `pre-commit`.
+    check::files(&workspace.repo, &workspace.config, base, &changes, &|_| ())
+}
+
+/// Git does not tell a hook of `--amend` when a message is given, so its own command line is read.
+fn check_amendment(tracker: &Tracker, me: &Identity, hook_args: &[OsString]) -> Result<()> {
+    if me.agent().is_none() {
+        return Ok(());
+    }
+    let amends = match own_hooks::committing_git().map(|git| Process::arguments(&git)) {
+        Some(args) => {
+            let is_value = |at: usize| ["-m", "--message", "-am", "-qm"].contains(&args[at - 1].as_str());
+            (1..args.len()).any(|at| args[at].len() >= 4 && "--amend".starts_with(&args[at]) && !is_value(at))
+        }
+        None => hook_args.get(1..).is_some_and(|source| source == ["commit", "HEAD"]),
+    };
+    // A rebase amends the commits that it is told to combine.
+    if amends && tracker.repo.operation()?.is_none() { check::amendment(tracker, me) } else { Ok(()) }
+}
+
+/// Records who made `commit`, and who wrote what in it.
+pub fn after_commit(workspace: &Workspace, commit: ObjectId, _tell: Tell) -> Result<()> {
+    let mut tracker =
+        Tracker::open_after_commit(&workspace.repo, &workspace.config, Some(&workspace.caller))?;
+    let me = workspace.caller.identify(Some(&tracker.ledger))?;
+    tracker.record_committer(commit, &me.actor)?;
+    tracker.save()
+}

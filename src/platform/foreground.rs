@@ -1,0 +1,46 @@
+//! Runs a command in our stead: it gets our terminal and our signals, and we end as it did.
+
+use std::io;
+use std::process::{Command, ExitCode, ExitStatus};
+
+/// Waits for `command`, passing on the signals that are sent to us.
+#[cfg(unix)]
+pub fn run_in_foreground(command: &mut Command) -> io::Result<ExitStatus> {
+    use rustix::process::{Pid, Signal, kill_process};
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    use signal_hook::iterator::{SignalsInfo, exfiltrator::WithOrigin};
+    use signal_hook::low_level::siginfo::Cause;
+
+    let mut signals = SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
+    let mut child = command.spawn()?;
+    let (pid, handle) = (Pid::from_child(&child), signals.handle());
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            // The terminal's Ctrl-C reaches the child by itself, and must not arrive twice.
+            let sent =
+                signals.forever().filter(|origin| origin.cause != Cause::Kernel || origin.signal == SIGHUP);
+            for signal in sent.filter_map(|origin| Signal::from_named_raw(origin.signal)) {
+                let _ = kill_process(pid, signal);
+            }
+        });
+        let status = child.wait();
+        handle.close();
+        status
+    })
+}
+
+#[cfg(not(unix))]
+pub fn run_in_foreground(command: &mut Command) -> io::Result<ExitStatus> {
+    command.status()
+}
+
+/// A shell's code for `status`: 128 plus the number of a fatal signal.
+pub fn exit_code(status: ExitStatus) -> ExitCode {
+    #[cfg(unix)]
+    let code = status
+        .code()
+        .or_else(|| std::os::unix::process::ExitStatusExt::signal(&status).map(|signal| 128 + signal));
+    #[cfg(not(unix))]
+    let code = status.code();
+    ExitCode::from(code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
+}

@@ -1,0 +1,78 @@
+//! Tells whether a process that we noted earlier still runs.
+
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+/// A process id, with what tells it from a later process that gets the same id.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    started: Option<u64>,
+    /// Ids mean nothing across a sandbox's boundary.
+    namespace: Option<String>,
+}
+
+/// The fields of Linux's `stat` file that follow the command name.
+fn stat(pid: u32) -> Option<Vec<String>> {
+    let text = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let text = String::from_utf8_lossy(&text);
+    Some(text.rsplit_once(") ")?.1.split(' ').take(20).map(str::to_owned).collect())
+}
+
+fn our_namespace() -> Option<String> {
+    Some(std::fs::read_link("/proc/self/ns/pid").ok()?.to_string_lossy().into_owned())
+}
+
+impl Process {
+    pub fn current() -> Self {
+        Self::with_id(std::process::id())
+    }
+
+    pub fn with_id(pid: u32) -> Self {
+        let started = stat(pid).and_then(|fields| fields.get(19)?.parse().ok());
+        Self { pid, started, namespace: our_namespace() }
+    }
+
+    /// Where that cannot be told, it counts as alive.
+    pub fn is_alive(&self) -> bool {
+        match self.started {
+            _ if self.namespace != our_namespace() => true,
+            Some(started) => stat(self.pid)
+                .is_some_and(|fields| fields[0] != "Z" && fields.get(19) == Some(&started.to_string())),
+            None => exists(self.pid),
+        }
+    }
+
+    /// `None` at the top, and on systems without `/proc`.
+    pub fn parent(&self) -> Option<Self> {
+        stat(self.pid)?.get(1)?.parse().ok().filter(|pid| *pid != 0).map(Self::with_id)
+    }
+
+    /// Its command line; empty on systems without `/proc`.
+    pub fn arguments(&self) -> Vec<String> {
+        let line = std::fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
+        String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
+    }
+}
+
+#[cfg(unix)]
+fn exists(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+}
+
+#[cfg(not(unix))]
+fn exists(pid: u32) -> bool {
+    let listing =
+        Command::new("tasklist").args(["/NH", "/FO", "CSV", "/FI", &format!("PID eq {pid}")]).output();
+    listing.map_or(true, |listing| String::from_utf8_lossy(&listing.stdout).contains(&format!("\"{pid}\"")))
+}
+
+/// Keeps a signal that is meant for us from reaching `command`.
+pub fn in_own_group(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, 0x200);
+}

@@ -1,0 +1,78 @@
+//! What a commit took, and what it left.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::status::{change_cells, rows, totals};
+use super::style::{self, BOLD, DIM, owner_style, paint};
+use super::table;
+use crate::model::{Actor, ObjectId, Owner, printable};
+use crate::tracker::FileSummary;
+
+pub struct Committed {
+    /// `None` for a dry run.
+    pub commit: Option<ObjectId>,
+    pub base_head: Option<ObjectId>,
+    pub branch: Option<String>,
+    pub subject: String,
+    pub me: Actor,
+    pub files: Vec<FileSummary>,
+    pub left: Vec<FileSummary>,
+    pub notices: Vec<String>,
+}
+
+/// "alice (2 files, +12 -3), unattributed (1 file, +1 -0)".
+pub fn by_owner(files: &[FileSummary]) -> String {
+    let mut groups: BTreeMap<&Owner, Vec<_>> = BTreeMap::new();
+    for row @ (_, change) in rows(files) {
+        groups.entry(change.owner()).or_default().push(row);
+    }
+    let group = |(owner, rows): (&Owner, Vec<_>)| {
+        format!("{} ({})", paint(owner_style(owner), owner), totals(rows.into_iter()))
+    };
+    groups.into_iter().map(group).collect::<Vec<_>>().join(", ")
+}
+
+/// The one line that the person sees when a plain commit holds agents' work; otherwise nothing.
+pub fn whose_went_in(foreign: &[FileSummary]) -> String {
+    if foreign.is_empty() {
+        String::new()
+    } else {
+        style::note(format!("this commit holds the work of {}", by_owner(foreign)))
+    }
+}
+
+/// An indented line for each change, with its owner unless that is `me`.
+pub fn listing(files: &[FileSummary], me: &Actor) -> String {
+    let cells = |row @ (_, change): (&FileSummary, &crate::weave::Change)| {
+        let (mut cells, owner) = (change_cells(row), change.owner());
+        cells.extend((!owner.is_only(me)).then(|| (owner_style(owner), owner.to_string())));
+        cells
+    };
+    table::lines(&rows(files).map(cells).collect::<Vec<_>>())
+        .iter()
+        .flat_map(|line| ["  ", line, "\n"])
+        .collect()
+}
+
+impl Committed {
+    pub fn text(&self) -> String {
+        let branch = self.branch.as_ref().map_or("detached HEAD".to_owned(), printable);
+        let mut text = match self.commit {
+            Some(id) => format!("[{branch} {}] {}\n", paint(BOLD, id.short()), self.subject),
+            None => format!("Would commit to {branch} as {}:\n", self.me),
+        };
+        text += &listing(&self.files, &self.me);
+        if !self.left.is_empty() {
+            let _ = writeln!(text, "{} {}", paint(DIM, "Left uncommitted:"), by_owner(&self.left));
+        }
+        text
+    }
+
+    pub fn json(&self) -> Value {
+        let (files, left) = (super::json::files(&self.files), super::json::files(&self.left));
+        json!({ "commit": self.commit, "base_head": self.base_head, "me": super::json::actor(&self.me), "files": files, "left": left })
+    }
+}

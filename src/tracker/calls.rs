@@ -1,0 +1,88 @@
+//! Opens and closes the calls that changes are credited to.
+
+use anyhow::Result;
+
+use super::Tracker;
+use crate::config::Config;
+use crate::git::Repo;
+use crate::ledger::{Call, CallKind};
+use crate::model::RepoPath;
+
+/// The paths that must be observed at each end of `call`; `None` for the whole tree.
+fn reach(call: &Call) -> Option<Vec<RepoPath>> {
+    match &call.kind {
+        CallKind::Shell(footprint) if footprint.read_only => Some(Vec::new()),
+        CallKind::Run(_) | CallKind::Shell(_) => None,
+        CallKind::CommitHooks(paths) => Some(paths.clone()),
+        CallKind::Edit(edits) => {
+            Some(edits.iter().flat_map(|edit| edit.moved_to.iter().chain([&edit.path])).cloned().collect())
+        }
+    }
+}
+
+impl<'r> Tracker<'r> {
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
+    /// Records what is already there, so that it never falls to the caller, then opens `call`.
+    /// Does nothing if a call with its key is open.
+    pub fn open_call(&mut self, call: Call) -> Result<()> {
+        if !self.calls.iter().any(|open| open.key == call.key) {
+            self.observe_reach(reach(&call))?;
+            self.open_observed_call(call)?;
+        }
+        Ok(())
+    }
+
+    /// Like `open_call`, when this tracker has already observed all that `call` can reach.
+    pub fn open_observed_call(&mut self, call: Call) -> Result<()> {
+        self.ledger.put_call(&call)?;
+        self.ledger.touch_agent(&call.agent, self.now)?;
+        self.calls.retain(|open| open.key != call.key);
+        self.calls.push(call);
+        self.save()
+    }
+
+    /// Credits what the chosen calls did, and closes them. What their agents should know becomes their notices.
+    pub fn close_calls(&mut self, chosen: impl Fn(&Call) -> bool) -> Result<()> {
+        let reaches: Vec<_> = self.calls.iter().filter(|call| chosen(call)).map(reach).collect();
+        if reaches.is_empty() {
+            return Ok(());
+        }
+        self.closing = self.calls.iter().filter(|call| chosen(call)).map(|call| call.key.clone()).collect();
+        self.observe_reach(reaches.into_iter().collect::<Option<Vec<_>>>().map(|paths| paths.concat()))?;
+        self.finish_closing()
+    }
+
+    /// Like `open` and `close_calls` for a command's call, with the scan of the tree outside the lock.
+    pub fn closing_command(repo: &'r Repo, config: &'r Config, key: &str) -> Result<Self> {
+        let mut tracker = Self::scanned_closing(repo, config, &[], vec![key.to_owned()])?;
+        tracker.finish_closing()?;
+        Ok(tracker)
+    }
+
+    fn finish_closing(&mut self) -> Result<()> {
+        let closing = std::mem::take(&mut self.closing);
+        for call in self.calls.extract_if(.., |call| closing.contains(&call.key)) {
+            self.ledger.forget_call(&call.key)?;
+            self.ledger.touch_agent(&call.agent, self.now)?;
+        }
+        self.save()
+    }
+
+    fn observe_reach(&mut self, paths: Option<Vec<RepoPath>>) -> Result<()> {
+        match paths {
+            Some(paths) => self.observe(&paths),
+            None => self.scan(&[]),
+        }
+    }
+
+    /// After a scan of the whole tree, a call whose process has died can explain nothing more.
+    pub(super) fn drop_dead_calls(&mut self) -> Result<()> {
+        for call in self.calls.extract_if(.., |call| !call.is_alive()) {
+            self.ledger.forget_call(&call.key)?;
+        }
+        Ok(())
+    }
+}

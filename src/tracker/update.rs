@@ -1,0 +1,175 @@
+//! Brings one file's record up to its working content.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::Tracker;
+use super::attribution::Attribution;
+use super::observe::Candidate;
+use crate::ledger::{FileRow, LossId, LossRecord, Seen};
+use crate::model::{Actor, Mark, Owner, State, shell_word};
+use crate::shell::Effect;
+use crate::weave::{Block, Content, Edit, FileLoss, FileWeave, Line};
+
+/// How many of a file's latest losses may come back by themselves.
+pub(super) const RESTORABLE: u32 = 16;
+
+impl Tracker<'_> {
+    pub(super) fn read_candidate(
+        &mut self,
+        candidate: &Candidate,
+        known: &FileWeave,
+    ) -> Result<Option<Content>> {
+        if candidate.exists { self.read_working(&candidate.path, known, candidate.listed) } else { Ok(None) }
+    }
+
+    pub(super) fn update(
+        &mut self,
+        candidate: &Candidate,
+        certain: Option<&Attribution>,
+        moved_in: &[Block],
+    ) -> Result<()> {
+        let path = &candidate.path;
+        // Taken before the read, so that a write in between shows next time.
+        let stamp = self.trusted_stamp(self.stat(path)?.as_ref());
+        let mut file = self.file(path)?;
+        let content = self.read_candidate(candidate, &file)?;
+        if content == file.working() {
+            return match &candidate.row {
+                Some(row) if row.seen.stamp != stamp => {
+                    self.ledger.put_file_row(&FileRow { seen: Seen { stamp, ..row.seen }, ..row.clone() })
+                }
+                _ => Ok(()),
+            };
+        }
+        if candidate.row.is_none() && file.is_clean() {
+            file = self.carry_unrecorded(file, content.as_ref())?;
+        }
+
+        let attribution = certain.cloned().unwrap_or_else(|| self.attribute(path));
+        if let Some(loss) = candidate.row.as_ref().and_then(|row| row.seen.rewind) {
+            self.rewind(&mut file, loss, content.as_ref(), &attribution)?;
+        }
+        if certain.is_none() {
+            self.credit_edits(&mut file, content.as_ref())?;
+        }
+        let mut rewind = None;
+        if content != file.working() {
+            let by_formatter = attribution.effect == Some(Effect::Formats);
+            let edit = Edit { credit: &attribution.credit, by_formatter, moved_in };
+            self.restore(&mut file, content.as_ref(), edit, &attribution)?;
+            let loss = self.apply(&mut file, content, edit, &attribution)?;
+            rewind = loss.filter(|_| {
+                !attribution.unfinished.is_empty() || attribution.actor.state() == State::Unattributed
+            });
+        }
+        self.ledger.put_file(&file, Seen { stamp, rewind })
+    }
+
+    /// Credits the difference to `content`, keeps what that loses, and tells those who should know.
+    pub(super) fn apply(
+        &mut self,
+        file: &mut FileWeave,
+        content: Option<Content>,
+        edit: Edit,
+        attribution: &Attribution,
+    ) -> Result<Option<LossId>> {
+        let loss = file.observe(content, edit, &mut self.ids);
+        let id = loss.map(|loss| self.keep_loss(loss, file, attribution)).transpose()?;
+        let common = self.is_common(file);
+        let is_new = |mark: &Mark| mark.credit.at == self.now;
+        let presumed = file.marks().filter(|mark| is_new(mark) && !common);
+        let candidates: BTreeSet<_> = presumed.flat_map(|mark| mark.owner().candidates()).collect();
+        for agent in candidates {
+            let (path, word) = (file.path(), shell_word(file.path().as_bytes()));
+            let text = format!(
+                "{path} changed during your command, and nobody can commit that until its author is known: \
+                 `saiguard claim {word}` if you wrote it, else `saiguard disclaim {word}`"
+            );
+            self.ledger.tell(agent, &text, None)?;
+        }
+        Ok(id)
+    }
+
+    pub(super) fn keep_loss(
+        &self,
+        loss: FileLoss,
+        now: &FileWeave,
+        attribution: &Attribution,
+    ) -> Result<LossId> {
+        let owners: BTreeSet<Owner> = loss.marks().map(|mark| mark.owner().clone()).collect();
+        let is_rewrite = |mark: &Mark| mark.credit.at == self.now && *mark.owner() == attribution.actor;
+        let written_over = attribution.effect != Some(Effect::Restores)
+            && now.weave().lines().iter().filter_map(Line::added).any(|mark| is_rewrite(mark));
+        let id = self.ledger.put_loss(&LossRecord {
+            id: 0,
+            draft: written_over && owners.iter().all(|owner| *owner == attribution.actor),
+            by: crate::model::Credit { owner: attribution.actor.clone(), ..attribution.credit.clone() },
+            cause: attribution.cause.clone(),
+            during: attribution.unfinished.clone(),
+            loss,
+        })?;
+        let (path, actor) = (now.path(), &attribution.actor);
+        let who = actor.sole_author().map_or_else(
+            || actor.to_string(),
+            |author| match author {
+                Actor::Agent(agent) => agent.to_string(),
+                Actor::Person => "someone".to_owned(),
+            },
+        );
+        let victims: BTreeSet<_> = owners.iter().flat_map(Owner::agents).collect();
+        for victim in victims.into_iter().filter(|victim| !actor.involves(&(*victim).into())) {
+            let is_shared =
+                |mark: &Mark| mark.owner().involves(&victim.into()) && mark.owner().sole_author().is_none();
+            let text = if now.marks().any(|mark| is_shared(mark)) {
+                format!(
+                    "{who} rewrote lines of yours in {path}; they are now shared, and `saiguard commit --shared` commits them"
+                )
+            } else {
+                format!("{who} removed uncommitted work of yours from {path}; `saiguard rescue` lists it")
+            };
+            self.ledger.tell(victim, &text, Some(id))?;
+        }
+        Ok(id)
+    }
+
+    /// A file that was caught half-written is compared with its state before that, not with the fragment.
+    fn rewind(
+        &self,
+        file: &mut FileWeave,
+        id: LossId,
+        content: Option<&Content>,
+        attribution: &Attribution,
+    ) -> Result<()> {
+        let Some(record) = self.ledger.loss(id)? else { return Ok(()) };
+        let earlier = record.loss.earlier;
+        if record.by.owner == attribution.actor
+            && (earlier.path(), earlier.base()) == (file.path(), file.base())
+            && earlier.distance_to(content) < file.distance_to(content)
+        {
+            *file = earlier;
+            self.ledger.retract_notices(id)?;
+        }
+        Ok(())
+    }
+
+    /// Work that comes back keeps its owner, unless an agent is known to have typed it again.
+    fn restore(
+        &self,
+        file: &mut FileWeave,
+        content: Option<&Content>,
+        edit: Edit,
+        attribution: &Attribution,
+    ) -> Result<()> {
+        let typed = attribution.effect == Some(Effect::Writes);
+        for id in self.ledger.loss_ids_at(file.path(), false, if typed { 1 } else { RESTORABLE })? {
+            let Some(mut record) = self.ledger.loss(id)? else { continue };
+            let mid_write = self.calls.iter().any(|call| record.during.contains(&call.key));
+            if (!typed || mid_write) && file.restore(&mut record.loss, content, edit) {
+                self.ledger.put_loss(&record)?;
+            }
+        }
+        Ok(())
+    }
+}

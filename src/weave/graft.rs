@@ -1,0 +1,132 @@
+//! Puts changes that left a weave back where they stood, under their own marks.
+
+use std::collections::BTreeMap;
+
+use super::observe::Edit;
+use super::{Line, Status, Text, Weave, diff};
+use crate::model::ChangeId;
+
+/// A weave with lost changes put back.
+pub struct Graft {
+    pub weave: Weave,
+    pub pieces: Vec<Piece>,
+}
+
+/// Lost lines that stood together.
+pub struct Piece {
+    /// Their places in the weave that lost them.
+    pub from: Vec<usize>,
+    /// Their places in the grafted weave.
+    places: Vec<usize>,
+}
+
+impl Weave {
+    /// Puts back the changes at the `lost` places of `earlier`, leaving out any that are here already.
+    pub(super) fn graft(&self, earlier: &Self, lost: &[usize]) -> Graft {
+        let here = self.places_of(earlier, lost);
+        let mut lines: Vec<(Line, Option<usize>)> =
+            self.lines.iter().map(|line| (line.clone(), None)).collect();
+        let mut inserted: BTreeMap<usize, Vec<(Line, Option<usize>)>> = BTreeMap::new();
+        let mut pieces = Vec::new();
+        for run in lost.chunk_by(|a, b| a + 1 == *b) {
+            let start = here[..run[0]].iter().rev().find_map(|place| *place).map_or(0, |before| before + 1);
+            let end = here[run[run.len() - 1] + 1..].iter().find_map(|place| *place).unwrap_or(lines.len());
+            let added: Vec<&Text> = run
+                .iter()
+                .map(|at| &earlier.lines[*at])
+                .filter(|line| !line.in_base())
+                .map(|line| &line.text)
+                .collect();
+            let around: Vec<&Text> = self.lines[start..end]
+                .iter()
+                .filter(|line| line.is_visible())
+                .map(|line| &line.text)
+                .collect();
+            if !added.is_empty() && around.windows(added.len()).any(|window| window == added) {
+                continue;
+            }
+            let piece = Some(pieces.len());
+            let mut is_needed = !added.is_empty();
+            // With the line before it gone, the line after it is the better guide.
+            let mut next =
+                if run[0] > 0 && here[run[0] - 1].is_none() && end < lines.len() { end } else { start };
+            for &at in run {
+                let line = &earlier.lines[at];
+                match (line.removed(), here[at]) {
+                    (None, _) => inserted.entry(next).or_default().push((line.clone(), piece)),
+                    (Some(mark), Some(place)) => {
+                        let now = &self.lines[place];
+                        if now.status == Status::Kept
+                            || now.removed().is_some_and(|other| other.id == mark.id)
+                        {
+                            is_needed |= now.is_visible();
+                            lines[place] = (line.clone(), piece);
+                        }
+                        next = place + 1;
+                    }
+                    (Some(_), None) => {}
+                }
+            }
+            pieces.push((is_needed, Piece { from: run.to_vec(), places: Vec::new() }));
+        }
+
+        let mut grafted = Vec::new();
+        for (place, line) in lines.into_iter().map(Some).chain([None]).enumerate() {
+            for (line, piece) in inserted.remove(&place).into_iter().flatten().chain(line) {
+                if let Some(piece) = piece {
+                    pieces[piece].1.places.push(grafted.len());
+                }
+                grafted.push(line);
+            }
+        }
+        let pieces = pieces.into_iter().filter_map(|(is_needed, piece)| is_needed.then_some(piece)).collect();
+        Graft { weave: Self { lines: grafted }, pieces }
+    }
+
+    /// Where each line of `earlier` stands here, its lost additions aside.
+    fn places_of(&self, earlier: &Self, lost: &[usize]) -> Vec<Option<usize>> {
+        let same_base = self.version(&|_| false).eq(earlier.version(&|_| false));
+        let key = |line: &Line| (line.text.clone(), same_base && line.in_base());
+        let stayed: Vec<usize> = (0..earlier.lines.len())
+            .filter(|at| earlier.lines[*at].in_base() || lost.binary_search(at).is_err())
+            .collect();
+        let theirs: Vec<_> = stayed.iter().map(|at| key(&earlier.lines[*at])).collect();
+        let mut places = vec![None; earlier.lines.len()];
+        for (at, place) in diff::pairs(&theirs, &self.lines.iter().map(key).collect::<Vec<_>>()) {
+            places[stayed[at]] = Some(place);
+        }
+        places
+    }
+
+    /// Puts back those lost changes that `new` holds whole and in their old place. Returns their places in `earlier`.
+    pub(super) fn restore(&mut self, earlier: &Self, lost: &[usize], new: &[Text], edit: Edit) -> Vec<usize> {
+        let Graft { mut weave, mut pieces } = self.graft(earlier, lost);
+        if pieces.is_empty() {
+            return Vec::new();
+        }
+        if weave.visible() != new {
+            let gone = weave.observe_lines(new, edit, &mut ChangeId::default());
+            pieces.retain(|piece| piece.places.iter().all(|place| gone.binary_search(place).is_err()));
+            // A brace that matches proves nothing by itself.
+            if !pieces.iter().flat_map(|piece| &piece.from).any(|at| earlier.lines[*at].text.is_significant())
+            {
+                return Vec::new();
+            }
+        }
+        let back: Vec<usize> = pieces.into_iter().flat_map(|piece| piece.from).collect();
+        let still_lost = |at: &usize| lost.binary_search(at).is_ok() && back.binary_search(at).is_err();
+        let (mut partial, mut places) = (Self::default(), Vec::new());
+        for (at, line) in
+            earlier.lines.iter().enumerate().filter(|(at, line)| line.in_base() || !still_lost(at))
+        {
+            places.extend(back.binary_search(&at).is_ok().then_some(partial.lines.len()));
+            partial.lines.push(line.clone());
+        }
+        let restored = self.graft(&partial, &places).weave;
+        if diff::distance(&restored.visible(), new) >= diff::distance(&self.visible(), new) {
+            return Vec::new();
+        }
+        *self = restored;
+        back
+    }
+}
