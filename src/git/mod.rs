@@ -12,6 +12,7 @@ mod filters;
 mod folder;
 mod hooks;
 mod index;
+mod holdings;
 mod objects;
 mod operation;
 mod repo;

@@ -3,7 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::paths::Place;
-use super::{Args, Invocation, Pathspec, Word};
+use super::table::look_up;
+use super::{Args, Invocation, Pathspec, Word, among};
+
+/// Common subcommands that have no row in the table, because they run code that we cannot see.
+pub(super) const RUN_HOOKS: &str = "commit push submodule worktree";
 
 #[derive(Clone, Debug)]
 pub struct GitCall {
@@ -44,6 +48,11 @@ impl GitCall {
             args: args.to_vec(),
             cwd,
         })
+    }
+
+    /// Whether the subcommand is one of git's own, which no alias can replace. Rare ones are left out.
+    pub fn is_built_in(&self) -> bool {
+        among(RUN_HOOKS, self.verb.text()) || look_up("git", std::slice::from_ref(&self.verb)).is_some()
     }
 
     pub fn setting(&self, lower_case_key: &str) -> Option<&str> {

@@ -19,13 +19,13 @@ mod word;
 
 use std::path::Path;
 
-pub use args::Args;
+pub use args::{Args, among};
 pub use footprint::{Effect, Footprint};
 pub use git::GitCall;
-pub use paths::{Paths, Tracking};
+pub use paths::{Dialect, Paths, Pattern, Place, Tracking};
 pub use pathspec::Pathspec;
 pub use script::{Invocation, Reading, Script, Step};
-pub use touch::{Action, Survey, Touch};
+pub use touch::{Action, Incoming, Survey, Touch};
 pub use word::Word;
 
 use crate::config::Config;

@@ -102,6 +102,10 @@ pub enum Place {
 impl Place {
     /// Links among the folders are followed; one at the end only with `follow`.
     pub fn of(path: &Path, root: &Path, follow: bool) -> Self {
+        // No system opens a longer one.
+        if path.as_os_str().len() > 4096 {
+            return Self::Outside;
+        }
         let mut real = PathBuf::new();
         let mut parts = path.components().peekable();
         while let Some(part) = parts.next() {

@@ -125,9 +125,15 @@ impl Shell<'_> {
                 };
                 (tracking, if args.operands.is_empty() { vec![Word::literal(".")] } else { args.operands })
             }
-            "diff" if args.has("--name-only") => (
+            // A whole diff stands for its files too, in case it is applied in reverse.
+            "diff" if !args.operand(0).contains("..") => (
                 Tracking::Tracked,
-                args.separator.map(|at| args.operands_from(at).to_vec()).unwrap_or_default(),
+                match args.separator {
+                    Some(at) => args.operands_from(at).to_vec(),
+                    None => {
+                        args.operands.into_iter().filter(|word| word.path_from(&git.cwd).exists()).collect()
+                    }
+                },
             ),
             _ => return None,
         };

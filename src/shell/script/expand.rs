@@ -60,10 +60,8 @@ fn is_expansion(part: Syntax) -> bool {
 
 impl Shell<'_> {
     pub(super) fn words(&mut self, parts: &[Syntax]) -> Vec<Word> {
-        // The grammar cuts some words in two, at a line continuation or a bracket.
-        let touching = |left: &Syntax, right: &Syntax| {
-            matches!(left.source.get(left.node.end_byte()..right.node.start_byte()), Some("" | "\\\n"))
-        };
+        // The grammar cuts some words in two at a bracket.
+        let touching = |left: &Syntax, right: &Syntax| left.node.end_byte() == right.node.start_byte();
         parts.chunk_by(touching).flat_map(|word| self.word(word, false)).collect()
     }
 
@@ -85,7 +83,9 @@ impl Shell<'_> {
             }
             fields.values(&values, false);
         } else {
-            parts.iter().for_each(|part| self.add(*part, quoted, &mut fields));
+            for part in parts {
+                self.add(*part, quoted, &mut fields);
+            }
         }
         fields.end();
         let mut words = Vec::new();
@@ -109,10 +109,7 @@ impl Shell<'_> {
         match part.kind() {
             "raw_string" => fields.quoted(between(1)),
             "ansi_c_string" => fields.quoted(&with_escapes_read(between(2))),
-            "string" => {
-                let (start, end) = (part.node.start_byte() + 1, part.node.end_byte().saturating_sub(1));
-                self.interpolate(part, start..end, "$`\"\\", fields);
-            }
+            "string" => self.interpolate(part, fields),
             "translated_string" => {
                 part.children().into_iter().skip(1).for_each(|inner| self.add(inner, quoted, fields));
             }
@@ -129,25 +126,19 @@ impl Shell<'_> {
         }
     }
 
-    /// Text in which only expansions, and a backslash before one of `escapable`, are special.
-    fn interpolate(
-        &mut self,
-        parent: Syntax,
-        range: std::ops::Range<usize>,
-        escapable: &str,
-        fields: &mut Fields,
-    ) {
+    /// Text in double quotes.
+    fn interpolate(&mut self, parent: Syntax, fields: &mut Fields) {
         let literal = |from: usize, to: usize, fields: &mut Fields| {
             let mut rest = parent.source.get(from..to).unwrap_or_default();
             while let Some((before, after)) = rest.split_once('\\') {
                 fields.quoted(before);
-                let special = after.starts_with(|c| c == '\n' || escapable.contains(c));
-                fields.quoted(if special { after[..1].trim_matches('\n') } else { "\\" });
+                let special = after.starts_with(['$', '`', '"', '\\']);
+                fields.quoted(if special { &after[..1] } else { "\\" });
                 rest = &after[usize::from(special)..];
             }
             fields.quoted(rest);
         };
-        let mut at = range.start;
+        let mut at = parent.node.start_byte() + 1;
         for expansion in parent.children().into_iter().filter(|child| is_expansion(*child)) {
             // The grammar counts the blanks before an expansion as part of it.
             let blanks = expansion.text().len() - expansion.text().trim_start().len();
@@ -156,22 +147,7 @@ impl Shell<'_> {
             fields.values(&values, true);
             at = expansion.node.end_byte();
         }
-        literal(at, range.end, fields);
-    }
-
-    pub(super) fn here_document(&mut self, parts: &[Syntax]) -> Word {
-        let part = |kind: &str| parts.iter().find(|part| part.kind() == kind).copied();
-        let (Some(start), Some(body)) = (part("heredoc_start"), part("heredoc_body")) else {
-            return Word::default();
-        };
-        self.spend(body.text().len() / 8);
-        if start.text().contains(['\'', '"', '\\']) {
-            return Word::literal(body.text());
-        }
-        let mut fields = Fields::default();
-        self.interpolate(body, body.node.byte_range(), "$`\\", &mut fields);
-        fields.end();
-        Word::literal(Word::from_escaped(&fields.done.join(" ")).text())
+        literal(at, parent.node.end_byte().saturating_sub(1), fields);
     }
 
     fn expansion(&mut self, expansion: Syntax) -> Vec<Word> {
@@ -191,7 +167,7 @@ impl Shell<'_> {
     }
 
     /// `$name`, `${name}`, and the operators that scripts use on file names.
-    fn parameter(&self, text: &str) -> Option<Vec<Word>> {
+    pub(super) fn parameter(&self, text: &str) -> Option<Vec<Word>> {
         let text = text.strip_prefix('$')?;
         let text = text.strip_prefix('{').map_or(Some(text), |braced| braced.strip_suffix('}'))?;
         let name_length = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());

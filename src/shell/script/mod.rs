@@ -4,6 +4,7 @@
 //! condition count. Nesting and total work are bounded, so no input overflows the stack or takes long.
 
 mod builtins;
+mod documents;
 mod expand;
 mod syntax;
 mod wrappers;
@@ -134,6 +135,7 @@ struct Shell<'a> {
     scope: Scope,
     /// The bodies of functions and aliases.
     functions: BTreeMap<String, Rc<str>>,
+    documents: Vec<documents::Document>,
     depth: usize,
     /// The work still allowed, in about the time that one byte of script takes.
     fuel: usize,
@@ -152,6 +154,7 @@ impl<'a> Shell<'a> {
             script: Script::default(),
             scope: Scope { cwd: cwd.to_owned(), ..Scope::default() },
             functions: BTreeMap::new(),
+            documents: Vec::new(),
             depth: 0,
             fuel: Self::FUEL,
         }

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::documents::lift;
 use super::{Input, Outcome, Reading, Shell, Step};
 use crate::shell::Word;
 
@@ -60,15 +61,6 @@ fn stages(statement: Syntax<'_>) -> Vec<Stage<'_>> {
             "list" | "pipeline" | "redirected_statement" => pending.extend(part.children().into_iter().rev()),
             operator @ ("&&" | "||" | "|" | "|&") => stages.push(Stage { operator, ..Stage::default() }),
             "file_redirect" | "herestring_redirect" => stages[last].redirects.push(part),
-            "heredoc_redirect" => {
-                stages[last].redirects.push(part);
-                // The rest of the line hangs inside the here-document's node.
-                let mut rest = part.children();
-                rest.retain(|child| {
-                    matches!(child.kind(), "pipeline" | "&&" | "||") || child.kind().ends_with("_redirect")
-                });
-                pending.extend(rest.into_iter().chain(part.field("right")).rev());
-            }
             "comment" => {}
             _ if stages[last].body.is_none() => stages[last].body = Some(part),
             _ => stages.push(Stage { operator: ";", body: Some(part), redirects: Vec::new() }),
@@ -80,11 +72,15 @@ fn stages(statement: Syntax<'_>) -> Vec<Stage<'_>> {
 impl Shell<'_> {
     /// Runs script text in the current scope.
     pub(super) fn source(&mut self, text: &str, input: &Input) -> Outcome {
+        if !self.spend(text.len() / 4) {
+            return Outcome::default();
+        }
         // Most commands are plain words, and for them the parser's tables need not be paged in.
         if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-./:,+@".contains(&byte)) {
             return self.run(text.split_ascii_whitespace().map(Word::literal).collect(), input);
         }
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let text = lift(&text, &mut self.documents);
         let Some(tree) = self.parse(&text) else {
             self.note(Reading::Abandoned);
             return Outcome::default();
@@ -246,10 +242,7 @@ impl Shell<'_> {
     /// Returns the command's own arguments, which the grammar puts inside a redirection that they follow.
     fn redirect<'t>(&mut self, redirect: Syntax<'t>, input: &mut Input) -> Vec<Syntax<'t>> {
         let children = redirect.children();
-        if redirect.kind() == "heredoc_redirect" {
-            *input = Input { text: Some(self.here_document(&children)), file: None };
-            return redirect.fields("argument");
-        } else if redirect.kind() == "herestring_redirect" {
+        if redirect.kind() == "herestring_redirect" {
             *input = Input { text: children.last().map(|text| self.unsplit(*text)), file: None };
             return Vec::new();
         }
@@ -269,7 +262,8 @@ impl Shell<'_> {
         for target in self.words(&[first]) {
             let is_descriptor = target.text().bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
             if operator == "<" {
-                *input = Input { text: None, file: Some(target) };
+                let text = self.document(&target);
+                *input = Input { file: text.is_none().then_some(target), text };
             } else if !(operator.ends_with('&') && is_descriptor) {
                 let (cwd, append) = (self.scope.cwd.clone(), operator.ends_with(">>"));
                 self.script.steps.push(Step::Redirect { target, cwd, append, content: None });

@@ -1,0 +1,103 @@
+//! What a script would do to uncommitted work, whoever owns it.
+
+use crate::model::{AgentName, RepoPath};
+use crate::shell::{Incoming, Paths, Pattern, Tracking};
+
+/// One step of a script that the guard must weigh, or that changes what later steps would hit.
+#[derive(Clone, Debug)]
+pub struct Threat {
+    /// The command in a few words, such as "git stash".
+    pub command: String,
+    pub act: Act,
+}
+
+#[derive(Clone, Debug)]
+pub enum Act {
+    Files {
+        harm: Harm,
+        paths: Paths,
+        scope: Scope,
+    },
+    /// Commits the index, if `staged`, and the working content of the tracked files in `paths`.
+    Commit {
+        staged: bool,
+        paths: Option<Paths>,
+        amends: bool,
+        hooks_off: bool,
+    },
+    /// Takes every tracked change off the disk while it runs.
+    Autostash,
+    ChangeBranch,
+    /// Moves the current branch to this revision.
+    Rewind(String),
+    /// Drops the stash entry at this position, or all of them.
+    DropStash(Option<usize>),
+    ActAs(AgentName),
+    CommitAll,
+    /// `saiguard claim`, with `--from` or without.
+    Claim {
+        paths: Vec<RepoPath>,
+        from: Option<AgentName>,
+    },
+    /// The script is past the limits of the parser.
+    Unreadable,
+
+    Unstage(Paths),
+    /// `git add --intent-to-add`
+    Track(Paths),
+    Move {
+        from: RepoPath,
+        to: RepoPath,
+    },
+    /// Adds a stash entry, or takes the newest away.
+    Stash {
+        pushes: bool,
+    },
+    /// `saiguard commit`
+    CommitOwn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    /// Git puts back an earlier version, or cleans the file away.
+    Discard,
+    Delete,
+    Overwrite,
+    Hide,
+    Stage,
+    Commit,
+}
+
+/// Which changes a command reaches in the files that it names.
+#[derive(Clone, Debug)]
+pub enum Scope {
+    All,
+    /// All, in files that exist.
+    Existing(Tracking),
+    /// Those that the new content lacks.
+    Dropped(Incoming),
+    /// All, in files that the index or HEAD has, or else this revision.
+    Tracked(Option<String>),
+    /// All, in files that this revision has.
+    HeldBy(String),
+    /// Those that the index lacks.
+    Unstaged(Tracking),
+    Staged,
+    /// All, in files with a staged change or a conflict.
+    Merging,
+    /// All, in untracked files. Those in untracked folders count only with `folders`.
+    Cleaned {
+        folders: bool,
+        except: Vec<Pattern>,
+    },
+}
+
+impl Act {
+    /// Whether it could be refused. The others only matter to a later step.
+    pub fn needs_verdict(&self) -> bool {
+        !matches!(
+            self,
+            Self::Unstage(_) | Self::Track(_) | Self::Move { .. } | Self::Stash { .. } | Self::CommitOwn
+        )
+    }
+}
