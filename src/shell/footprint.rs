@@ -25,6 +25,8 @@ pub enum Effect {
 pub struct Footprint {
     /// The command changes no file in the working tree.
     pub read_only: bool,
+    /// Every step that may write is a git command that restores files.
+    pub only_restores: bool,
     /// A few words for reports, such as "git stash". Never arguments, which may hold secrets.
     pub label: String,
     /// Keyed by the printable form of a path, which JSON can hold whatever its bytes.
@@ -45,7 +47,7 @@ impl Footprint {
 
     fn of(script: &Script, surroundings: &Surroundings) -> Self {
         let trusted = script.reading == Reading::Whole;
-        let mut footprint = Self { read_only: trusted, ..Self::default() };
+        let mut footprint = Self { read_only: trusted, only_restores: trusted, ..Self::default() };
         let mut survey = Survey::new(*surroundings);
         let mut label_weight = None;
         for step in &script.steps {
@@ -56,6 +58,8 @@ impl Footprint {
             survey.take_in(step);
             let writes = survey.open_ended || !survey.touches.is_empty();
             footprint.read_only &= !writes;
+            footprint.only_restores &= !survey.open_ended
+                && survey.touches.iter().all(|touch| matches!(touch.action, Action::Restore));
             // The label goes to the step most likely to have made work vanish.
             let removes =
                 survey.touches.iter().any(|touch| matches!(touch.action, Action::Restore | Action::Remove));
@@ -74,6 +78,7 @@ impl Footprint {
                 }
             }
         }
+        footprint.only_restores &= !footprint.read_only;
         footprint
     }
 

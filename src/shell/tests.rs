@@ -83,6 +83,15 @@ fn arguments_are_taken_as_they_are() {
 }
 
 #[test]
+fn a_script_only_restores_if_nothing_else_in_it_may_write() {
+    let only_restores = |script| with_tree(|tree| Footprint::of_script(script, tree).only_restores);
+    assert!(only_restores("git stash && git pull 2>&1 | tail -3; git stash pop > /dev/null"));
+    for script in ["git status", "git stash pop && make", "git stash pop; echo x >> a"] {
+        assert!(!only_restores(script), "{script}");
+    }
+}
+
+#[test]
 fn a_footprint_holds_no_argument_but_paths() {
     for (script, label) in [
         ("TOKEN=hunter2 curl -H 'Authorization: hunter2' https://hunter2.invalid -o new", "curl"),
