@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod check;
+pub mod command_guard;
 pub mod commit;
 pub mod git_hook;
 pub mod handover;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::threat::{Act, Harm, Scope};
-use crate::git::Repo;
+use super::threat::{Act, Harm, Scope, StashStep};
+use crate::git::{Operation, Repo};
 use crate::shell::{Args, Dialect, GitCall, Paths, Pattern, Tracking, Word, among};
 
 /// Long options that decide a verdict, with those that begin like them. Git accepts any unique start.
@@ -230,16 +230,16 @@ impl GitReader<'_> {
     fn stash(&self) -> Vec<Act> {
         let args = self.args("-m --message");
         let action = self.git.args.first().map(Word::text).filter(|word| !word.starts_with('-'));
+        let entry = args.operand(1).trim_start_matches("stash@{").trim_end_matches('}');
+        let position = if matches!(entry, "" | "stash") { Some(0) } else { entry.parse().ok() };
         let words = match action {
             None => &args.operands,
             Some("push") => args.operands_from(1),
             Some("save") => &[],
-            Some("clear") => return vec![Act::DropStash(None)],
-            Some("drop") => {
-                let entry = args.operand(1).trim_start_matches("stash@{").trim_end_matches('}');
-                return vec![Act::DropStash(if entry.is_empty() { Some(0) } else { entry.parse().ok() })];
-            }
-            Some("pop") => return vec![Act::Stash { pushes: false }],
+            Some("clear") => return vec![Act::Stash(StashStep::DropAny)],
+            Some("drop") => return vec![Act::Stash(position.map_or(StashStep::DropAny, StashStep::Drop))],
+            Some("pop") => return position.map(StashStep::Pop).map(Act::Stash).into_iter().collect(),
+            Some("apply") => return position.map(StashStep::Apply).map(Act::Stash).into_iter().collect(),
             Some("branch") => return vec![Act::ChangeBranch],
             Some(_) => return Vec::new(),
         };
@@ -252,7 +252,7 @@ impl GitReader<'_> {
             (true, false) => Scope::All,
             (false, false) => Scope::Tracked(None),
         };
-        vec![files(Harm::Hide, self.paths(&args, words), scope), Act::Stash { pushes: true }]
+        vec![files(Harm::Hide, self.paths(&args, words), scope), Act::Stash(StashStep::Push)]
     }
 
     fn clean(&self) -> Result<Vec<Act>> {
@@ -298,16 +298,13 @@ impl GitReader<'_> {
     }
 
     fn is_under_way(&self, verb: &str) -> Result<bool> {
-        let has_folder = |name: &str| self.repo.git_dir().join(name).is_dir();
-        Ok(match verb {
-            "rebase" | "am" => has_folder("rebase-merge") || has_folder("rebase-apply"),
-            "merge" => self.repo.git_dir().join("MERGE_HEAD").exists(),
-            _ => {
-                has_folder("sequencer")
-                    || self.repo.reference("CHERRY_PICK_HEAD")?.is_some()
-                    || self.repo.reference("REVERT_HEAD")?.is_some()
-            }
-        })
+        Ok(self.repo.operation()?.is_some_and(|operation| match operation {
+            Operation::Merge | Operation::Squash => verb == "merge",
+            // A rebase can stop inside a merge or a pick of its own.
+            Operation::Rebase => true,
+            Operation::Am => verb == "am",
+            Operation::CherryPick | Operation::Revert | Operation::Pick => among("cherry-pick revert", verb),
+        }))
     }
 
     fn autostashes(&self, verb: &str, args: &Args) -> Result<bool> {

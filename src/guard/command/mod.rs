@@ -1,8 +1,27 @@
 //! Refuses a shell command that would discard, hide, stage or commit someone else's changes.
+//!
+//! `threats` lists what a script would do, whoever owns the work, and looks at no working file. `Judge` then
+//! plays those steps through against the changes that they can reach.
 
 mod git;
+mod judge;
+mod refusal;
 mod scan;
+mod stakes;
+mod stash;
 mod threat;
 
+pub use judge::Judge;
 pub use scan::threats;
-pub use threat::{Act, Harm, Scope, Threat};
+pub use threat::Threat;
+
+use crate::model::Failure;
+
+/// There is no "allow": that would skip the user's own permission prompt.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Pass,
+    /// The user must agree. This is what they are shown.
+    Ask(String),
+    Deny(Failure),
+}

@@ -8,6 +8,7 @@ use super::git::GitReader;
 use super::threat::{Act, Harm, Scope, Threat};
 use crate::config::Config;
 use crate::git::Repo;
+use crate::identity::AGENT_VARIABLE;
 use crate::model::{AgentName, RepoPath};
 use crate::shell::{
     Action, Args, GitCall, Invocation, Place, Reading, Script, Step, Surroundings, Survey, Touch, Tracking,
@@ -61,7 +62,7 @@ impl Scan<'_> {
             }
         }
         if script.reading == Reading::Abandoned {
-            self.add("this script", [Act::Unreadable]);
+            self.add("a script", [Act::Unreadable]);
         }
         Ok(())
     }
@@ -76,7 +77,7 @@ impl Scan<'_> {
             let label = format!("git {verb}");
             self.add(
                 &label,
-                named_agent(command.variable("SAIGUARD_AGENT")).filter(|_| verb == "commit").map(Act::ActAs),
+                named_agent(command.variable(AGENT_VARIABLE)).filter(|_| verb == "commit").map(Act::UseName),
             );
             self.add(&label, reader.acts()?);
         } else if self.aliases_left > 0
@@ -109,19 +110,17 @@ impl Scan<'_> {
         if !among(ACTING, verb) || elsewhere || only_reports {
             return;
         }
-        let name = args
-            .value("--as")
-            .or_else(|| global.value("--as"))
-            .or_else(|| command.variable("SAIGUARD_AGENT"));
+        let name =
+            args.value("--as").or_else(|| global.value("--as")).or_else(|| command.variable(AGENT_VARIABLE));
         let act = match verb {
-            "commit" if args.has("--all -a") => Some(Act::CommitAll),
+            "commit" if args.has("--all") => Some(Act::CommitAll),
             "commit" if !args.has("--amend") => Some(Act::CommitOwn),
             "claim" => {
                 Some(Act::Claim { paths: self.claimed(&args, &cwd), from: named_agent(args.value("--from")) })
             }
             _ => None,
         };
-        self.add(&format!("saiguard {verb}"), named_agent(name).map(Act::ActAs).into_iter().chain(act));
+        self.add(&format!("saiguard {verb}"), named_agent(name).map(Act::UseName).into_iter().chain(act));
     }
 
     fn claimed(&self, args: &Args, cwd: &Path) -> Vec<RepoPath> {

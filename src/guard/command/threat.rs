@@ -30,9 +30,8 @@ pub enum Act {
     ChangeBranch,
     /// Moves the current branch to this revision.
     Rewind(String),
-    /// Drops the stash entry at this position, or all of them.
-    DropStash(Option<usize>),
-    ActAs(AgentName),
+    Stash(StashStep),
+    UseName(AgentName),
     CommitAll,
     /// `saiguard claim`, with `--from` or without.
     Claim {
@@ -49,12 +48,19 @@ pub enum Act {
         from: RepoPath,
         to: RepoPath,
     },
-    /// Adds a stash entry, or takes the newest away.
-    Stash {
-        pushes: bool,
-    },
     /// `saiguard commit`
     CommitOwn,
+}
+
+/// Each number is a position in the stash, 0 being the newest.
+#[derive(Clone, Copy, Debug)]
+pub enum StashStep {
+    Push,
+    Apply(usize),
+    Pop(usize),
+    Drop(usize),
+    /// Drops every entry, or one that is known only at run time.
+    DropAny,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,7 +103,19 @@ impl Act {
     pub fn needs_verdict(&self) -> bool {
         !matches!(
             self,
-            Self::Unstage(_) | Self::Track(_) | Self::Move { .. } | Self::Stash { .. } | Self::CommitOwn
+            Self::Unstage(_)
+                | Self::Track(_)
+                | Self::CommitOwn
+                | Self::Stash(StashStep::Push | StashStep::Apply(_) | StashStep::Pop(_))
         )
+    }
+
+    pub fn depends_on_index(&self) -> bool {
+        match self {
+            Self::Files { scope, .. } => {
+                !matches!(scope, Scope::All | Scope::Dropped(_) | Scope::Existing(Tracking::Any))
+            }
+            act => matches!(act, Self::Commit { .. }),
+        }
     }
 }
