@@ -19,6 +19,7 @@ mod write;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+pub use attribution::Attribution;
 pub use reassign::Target;
 use serde::{Deserialize, Serialize};
 pub use summary::FileSummary;

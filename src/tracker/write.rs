@@ -77,9 +77,19 @@ impl Tracker<'_> {
         credit: Credit,
         write: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
+        self.writing_as(paths, &Attribution::to(credit), write)
+    }
+
+    /// Like `writing`, for a write whose effect matters: a formatter's leaves lines with their owners.
+    pub fn writing_as<T>(
+        &mut self,
+        paths: &[RepoPath],
+        attribution: &Attribution,
+        write: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         self.observe(paths)?;
         let written = write();
-        self.observe_as(paths, Some(&Attribution::to(credit)))?;
+        self.observe_as(paths, Some(attribution))?;
         written
     }
 

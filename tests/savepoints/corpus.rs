@@ -5,7 +5,7 @@ use super::*;
 #[test]
 #[ignore = "reads ../shared"]
 fn shared_real_savepoints_and_the_specification_can_be_committed() {
-    let repo = TestRepo::empty();
+    let repo = TestRepo::empty().installed();
     let copy =
         |from: &str, to: &str| repo.command("cp").arg("-R").arg(common::shared(from)).arg(to).run().ok();
     copy("corpus/savepoints/real", ".savepoints");

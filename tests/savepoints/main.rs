@@ -4,6 +4,7 @@
 mod common;
 
 mod commands;
+mod committing;
 mod corpus;
 mod creating;
 mod formatting;

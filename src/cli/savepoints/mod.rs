@@ -10,6 +10,7 @@ use clap::Subcommand;
 
 use self::arguments::{Check, Fmt, Format, List, New};
 use super::{Globals, terminal};
+use crate::identity::Caller;
 use crate::model::{Failure, RepoPath};
 use crate::ops::savepoints::{self as ops, Destination, Input, Project, Selection};
 use crate::report::savepoints as report;
@@ -43,6 +44,10 @@ pub fn run(Command::Savepoint(action): Command, globals: &Globals) -> Result<Exi
         Action::List(arguments) => list(arguments, globals).map(|()| true)?,
     };
     Ok(ExitCode::from(u8::from(!passed)))
+}
+
+fn caller(globals: &Globals) -> Result<Caller> {
+    Caller::new(globals.acting_as.as_deref())
 }
 
 fn names_stdin(paths: &[PathBuf]) -> bool {
@@ -90,7 +95,7 @@ fn format(Fmt { paths, check }: &Fmt, globals: &Globals) -> Result<bool> {
         (formatting, RepoPath::default())
     } else {
         let project = Project::current()?;
-        (ops::format_files(&project, select(&project, paths)?, *check)?, project.here)
+        (ops::format_files(&project, &caller(globals)?, select(&project, paths)?, *check)?, project.here)
     };
     if globals.json {
         terminal::answer_json(&formatting)?;
@@ -122,7 +127,7 @@ fn new(arguments: New, globals: &Globals) -> Result<()> {
         None => Destination::Print,
     };
     let project = Project::current()?;
-    let created = ops::create(&project, draft, &destination)?;
+    let created = ops::create(&project, &caller(globals)?, draft, &destination)?;
     if globals.json {
         return terminal::answer_json(&created);
     }

@@ -43,11 +43,9 @@ pub fn check_staged(paths: &[PathBuf], strict: bool) -> Result<Verdict> {
 }
 
 fn staging_base(repo: &Repo) -> Result<ObjectId> {
-    // A stash pop also leaves an `AUTO_MERGE`, and what it restores is new work.
-    let merging =
-        ["MERGE_MSG", "SQUASH_MSG", "MERGE_HEAD"].iter().any(|name| repo.git_dir().join(name).exists());
-    let merged = if merging { repo.reference("AUTO_MERGE")? } else { None };
-    merged.map_or_else(|| repo.tree_of(repo.head()?), Ok)
+    let head = repo.head()?;
+    let merged = if repo.pending_merge_time().is_some() { repo.merged_tree(head)? } else { None };
+    merged.map_or_else(|| repo.tree_of(head), Ok)
 }
 
 /// The savepoints that B has added or changed since it parted from A, as they are in B.
@@ -104,5 +102,5 @@ pub fn check_files(project: &Project, selection: &Selection, strict: bool) -> Re
     let history_is_dirty = LazyCell::new(|| dirty.iter().any(is_version_history));
     let history_accompanies = |path: &RepoPath| !dirty.contains(path) || *history_is_dirty;
     let surroundings = Surroundings { documents, history_accompanies: &history_accompanies };
-    Ok(judge(&savepoints, &surroundings, strict || project.settings.strict))
+    Ok(judge(&savepoints, &surroundings, strict || project.config.savepoints.strict))
 }

@@ -9,9 +9,11 @@ use anyhow::{Context, Result, bail};
 use super::Project;
 use super::read::read_named;
 use crate::guard::savepoints::{Surroundings, judge};
+use crate::identity::Caller;
 use crate::model::{Failure, RepoPath, printable};
 use crate::report::savepoints::Created;
 use crate::savepoint::{Catalogue, Document, Draft, FOLDER, Savepoint};
+use crate::shell::Effect;
 
 pub enum Destination {
     Print,
@@ -20,7 +22,12 @@ pub enum Destination {
     Save,
 }
 
-pub fn create(project: &Project, mut draft: Draft, destination: &Destination) -> Result<Created> {
+pub fn create(
+    project: &Project,
+    caller: &Caller,
+    mut draft: Draft,
+    destination: &Destination,
+) -> Result<Created> {
     let (path, existing) = match destination {
         Destination::Print => ("<new>".into(), Vec::new()),
         Destination::Save => (numbered(&draft, 1), Vec::new()),
@@ -41,7 +48,7 @@ pub fn create(project: &Project, mut draft: Draft, destination: &Destination) ->
     approve(&path, &text, &others)?;
     let path = match destination {
         Destination::Print => None,
-        Destination::Save => Some(save(project, &draft)?),
+        Destination::Save => Some(save(project, caller, &draft)?),
         Destination::Append(_) => {
             let Some(appendix) = draft.appendix(&path, &existing) else {
                 bail!(
@@ -52,8 +59,11 @@ pub fn create(project: &Project, mut draft: Draft, destination: &Destination) ->
                 );
             };
             // One appending write, so that what others add at the same moment is kept.
-            let append = |file: &Path| put(file, File::options().create(true).append(true), &appendix);
-            project.write(&path, |file| append(file).with_context(|| format!("cannot write '{path}'")))?;
+            let append = || {
+                put(&project.on_disk(&path), File::options().create(true).append(true), &appendix)
+                    .with_context(|| format!("cannot write '{path}'"))
+            };
+            project.writing(caller, std::slice::from_ref(&path), Effect::Writes, append)?;
             Some(path)
         }
     };
@@ -79,19 +89,18 @@ fn numbered(draft: &Draft, number: usize) -> RepoPath {
 }
 
 /// Never over another file, even one that is being saved at the same moment.
-fn save(project: &Project, draft: &Draft) -> Result<RepoPath> {
+fn save(project: &Project, caller: &Caller, draft: &Draft) -> Result<RepoPath> {
     let mut number = 0;
     loop {
         number += 1;
         let path = numbered(draft, number);
-        let create =
-            |file: &Path| match put(file, File::options().write(true).create_new(true), &draft.text()) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists && file.symlink_metadata().is_ok() => {
-                    Ok(false)
-                }
-                other => other.map(|()| true).with_context(|| format!("cannot write '{path}'")),
-            };
-        if !project.on_disk(&path).exists() && project.write(&path, create)? {
+        let file = project.on_disk(&path);
+        let is_taken = || file.symlink_metadata().is_ok();
+        let create = || match put(&file, File::options().write(true).create_new(true), &draft.text()) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && is_taken() => Ok(false),
+            other => other.map(|()| true).with_context(|| format!("cannot write '{path}'")),
+        };
+        if !is_taken() && project.writing(caller, std::slice::from_ref(&path), Effect::Writes, create)? {
             return Ok(path);
         }
     }

@@ -4,30 +4,43 @@ use anyhow::Result;
 
 use super::read::{STDIN_NAME, read_named, read_stdin};
 use super::{Project, Selection};
+use crate::identity::Caller;
 use crate::model::RepoPath;
 use crate::report::savepoints::Formatting;
 use crate::savepoint::{Document, Level, Savepoint};
+use crate::shell::Effect;
 use crate::writer;
 
 /// Rewrites the files that are not canonical or, with `check_only`, just names them.
-pub fn format_files(project: &Project, selection: Selection, check_only: bool) -> Result<Formatting> {
+pub fn format_files(
+    project: &Project,
+    caller: &Caller,
+    selection: Selection,
+    check_only: bool,
+) -> Result<Formatting> {
     let (mut changed, mut results) = (Vec::new(), Vec::new());
     for document in selection.documents {
-        let Some(mut bytes) = document.formatted() else {
-            results.push(document);
-            continue;
-        };
-        if !check_only {
-            // Someone may have written to the file while the rest of the tree was being read.
-            let current = Document::read(&document.path, &read_named(&project.on_disk(&document.path))?);
-            let Some(formatted) = current.and_then(|current| current.formatted()) else { continue };
-            bytes = formatted;
-            project.write(&document.path, |file| writer::replace(file, &bytes))?;
+        match document.formatted() {
+            Some(bytes) => {
+                results.extend(Document::read(&document.path, &bytes));
+                changed.push(document.path);
+            }
+            None => results.push(document),
         }
-        results.extend(Document::read(&document.path, &bytes));
-        changed.push(document.path);
+    }
+    if !check_only {
+        project.writing(caller, &changed, Effect::Formats, || {
+            changed.iter().try_for_each(|path| rewrite(project, path))
+        })?;
     }
     Ok(Formatting { changed, left: errors_left(&results) })
+}
+
+/// Reads the file afresh: someone may have written to it while the rest of the tree was being read.
+fn rewrite(project: &Project, path: &RepoPath) -> Result<()> {
+    let file = project.on_disk(path);
+    let formatted = Document::read(path, &read_named(&file)?).and_then(|document| document.formatted());
+    formatted.map_or(Ok(()), |bytes| writer::replace(&file, &bytes))
 }
 
 /// Standard input with its savepoints formatted.

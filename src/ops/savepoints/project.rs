@@ -6,16 +6,19 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bstr::{ByteSlice, ByteVec};
 
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::git::Repo;
-use crate::model::RepoPath;
+use crate::identity::Caller;
+use crate::model::{Evidence, Owner, RepoPath};
 use crate::savepoint::{FOLDER, is_version_history};
+use crate::shell::Effect;
+use crate::tracker::{Attribution, Tracker};
 use crate::writer::TEMPORARY_PREFIX;
 
 pub struct Project {
     pub(super) repo: Option<Repo>,
     pub(super) root: PathBuf,
-    pub(super) settings: config::Savepoints,
+    pub(super) config: Config,
     /// The current directory.
     pub here: RepoPath,
 }
@@ -26,7 +29,7 @@ impl Project {
         let repo = Repo::current().ok();
         let here = repo.as_ref().and_then(|repo| repo.locate(&folder)).unwrap_or_default();
         let root = repo.as_ref().map_or(folder, |repo| repo.root().to_owned());
-        Ok(Self { settings: Config::load(&root)?.savepoints, repo, root, here })
+        Ok(Self { config: Config::load(&root)?, repo, root, here })
     }
 
     /// What a typed path is called: its place in the project, or its absolute path if it lies outside.
@@ -44,9 +47,24 @@ impl Project {
         self.root.join(path.as_bytes().to_path_lossy())
     }
 
-    /// Lets `change` write the file at `path`.
-    pub(super) fn write<T>(&self, path: &RepoPath, change: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        change(&self.on_disk(path))
+    /// Runs `write`, which has `effect` on the files at `paths`, and credits the changes to `caller`.
+    pub(super) fn writing<T>(
+        &self,
+        caller: &Caller,
+        paths: &[RepoPath],
+        effect: Effect,
+        write: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let inside: Vec<RepoPath> =
+            paths.iter().filter(|path| self.repo_of(path).is_some()).cloned().collect();
+        let Some(repo) = self.repo.as_ref().filter(|_| !inside.is_empty()) else { return write() };
+        let mut tracker = Tracker::open(repo, &self.config)?;
+        let me = caller.identify(Some(&tracker.ledger))?;
+        if let Some(agent) = me.agent() {
+            tracker.ledger.touch_agent(agent, tracker.now)?;
+        }
+        let credit = tracker.credit(Owner::of(me.actor), Evidence::Saiguard);
+        tracker.writing_as(&inside, &Attribution { effect: Some(effect), ..Attribution::to(credit) }, write)
     }
 
     /// The repository, if `path` is in its working tree.
@@ -108,7 +126,7 @@ impl Project {
                 ["version-history.md", "docs/version-history.md"].map(|name| child(home, name.as_bytes())),
             );
         }
-        files.retain(|path| is_version_history(path) || !self.settings.ignore.matches(path));
+        files.retain(|path| is_version_history(path) || !self.config.savepoints.ignore.matches(path));
         files.sort();
         files.dedup();
         Ok(files)

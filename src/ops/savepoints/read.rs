@@ -53,7 +53,7 @@ impl Project {
             let path = self.name(typed)?;
             if typed.is_dir() {
                 folders.push(path);
-            } else if self.settings.ignore.matches(&path) {
+            } else if self.config.savepoints.ignore.matches(&path) {
                 selection.skipped.push((path, Skip::Ignored));
             } else {
                 selection.add(path, &read_named(typed)?);
@@ -61,12 +61,14 @@ impl Project {
         }
         for folder in &folders {
             let mut files = self.files_in(folder)?;
-            files.retain(|path| is_version_history(path) || !self.settings.ignore.matches(path));
+            files.retain(|path| is_version_history(path) || !self.config.savepoints.ignore.matches(path));
             selection.documents.extend(self.read_all(&files)?);
         }
         selection.complete = folders.iter().any(RepoPath::is_root);
-        selection.histories =
-            selection.documents.extract_if(.., |file| self.settings.ignore.matches(&file.path)).collect();
+        selection.histories = selection
+            .documents
+            .extract_if(.., |file| self.config.savepoints.ignore.matches(&file.path))
+            .collect();
         selection.documents.sort_by(|a, b| a.path.cmp(&b.path));
         selection.documents.dedup_by(|a, b| a.path == b.path);
         Ok(selection)
