@@ -9,6 +9,7 @@
 mod common;
 mod harness;
 mod ownership;
+mod savepoints;
 
 use harness::Bench;
 
@@ -17,5 +18,6 @@ fn main() {
     for files in sizes.split(',').map(|size| size.trim().parse().expect("a number of files")) {
         let bench = Bench::new(files);
         ownership::run(&bench);
+        savepoints::run(&bench);
     }
 }

@@ -63,7 +63,13 @@ impl Document {
 
     /// The file's new bytes; `None` if it is canonical already, or is damaged UTF-16 that writing would alter.
     pub fn formatted(&self) -> Option<Vec<u8>> {
-        let text = format::formatted(&self.text, &self.tags);
+        self.formatted_where(|_| true)
+    }
+
+    /// Like `formatted`, for the savepoints whose index is `chosen`.
+    pub fn formatted_where(&self, chosen: impl Fn(usize) -> bool) -> Option<Vec<u8>> {
+        let tags = self.tags.iter().enumerate().filter_map(|(index, tag)| chosen(index).then_some(tag));
+        let text = format::formatted(&self.text, tags);
         (self.lossless && text != self.text).then(|| self.storage.encode(text))
     }
 
@@ -89,6 +95,12 @@ impl Savepoint<'_> {
     /// What is wrong with it, leaving other savepoints and files aside.
     pub fn findings(self) -> Vec<Finding> {
         rules::findings(&self.document.text, self.tag)
+    }
+
+    /// Its first and last line, or only the first twice if it is never closed.
+    pub fn lines(self) -> (usize, usize) {
+        let inside = self.tag.extent().map_or(&[][..], |extent| &self.document.text[extent]);
+        (self.tag.opening.line, self.tag.opening.line + memchr::memchr_iter(b'\n', inside).count())
     }
 
     pub fn is_valid(self) -> bool {

@@ -50,7 +50,7 @@ pub(super) fn layout(lines: impl Iterator<Item = Vec<u8>>, margin: &[u8], ending
     tag
 }
 
-pub(super) fn formatted(text: &[u8], tags: &[Tag]) -> Vec<u8> {
+pub(super) fn formatted<'a>(text: &[u8], tags: impl Iterator<Item = &'a Tag>) -> Vec<u8> {
     let (mut result, mut copied) = (Vec::with_capacity(text.len()), 0);
     for tag in tags {
         let Some(extent) = tag.extent().filter(|_| is_formattable(text, tag)) else { continue };

@@ -91,11 +91,31 @@ fn what_new_and_fmt_write_is_the_callers() {
 }
 
 #[test]
-fn formatting_leaves_another_agents_savepoint_its_own() {
-    let repo = TestRepo::new();
-    let (alice, bob) = (repo.agent("alice"), repo.agent("bob"));
-    alice.write("notes.md", sample("untidy.md"));
+fn formatting_leaves_each_savepoint_with_whoever_is_changing_it() {
+    let [untidy, tidied] =
+        ["untidy.md", "tidied.md"].map(|name| move |day: &str| sample(name).replace("Tuesday", day));
+    let repo = TestRepo::with_files(&[("notes.md", &(untidy("Friday") + &untidy("Sunday")))]).installed();
+    let [alice, bob, carol] = ["alice", "bob", "carol"].map(|name| repo.agent(name));
+    alice.write("notes.md", repo.read("notes.md") + &untidy("Thursday"));
+    carol.write("notes.md", repo.read("notes.md").replace("Friday", "Saturday"));
     bob.saiguard(&["savepoint", "fmt"]).ok();
     alice.commit().ok();
-    assert_eq!(repo.committed("notes.md"), sample("tidied.md"));
+    assert_eq!(repo.committed("notes.md"), untidy("Friday") + &untidy("Sunday") + &tidied("Thursday"));
+    carol.commit().ok();
+    assert_eq!(repo.committed("notes.md"), tidied("Saturday") + &untidy("Sunday") + &tidied("Thursday"));
+    bob.commit().ok();
+    assert_eq!(repo.committed("notes.md"), tidied("Saturday") + &tidied("Sunday") + &tidied("Thursday"));
+}
+
+#[test]
+fn formatting_gains_the_caller_nothing_of_the_persons_or_of_a_file_without_lines() {
+    let repo = TestRepo::new();
+    repo.write("mine.md", sample("untidy.md"));
+    repo.agent("alice").write("wide.md", utf16(&sample("untidy.md"), u16::to_le_bytes));
+    repo.agent("bob").saiguard(&["savepoint", "fmt"]).ok();
+    assert_eq!(repo.read("mine.md"), sample("tidied.md"));
+    for (path, owner) in [("mine.md", "unattributed"), ("wide.md", "owned alice")] {
+        let changes = repo.changes(path);
+        assert!(!changes.is_empty() && changes.iter().all(|change| change.starts_with(owner)), "{changes:?}");
+    }
 }

@@ -13,7 +13,6 @@ use crate::identity::Caller;
 use crate::model::{Failure, RepoPath, printable};
 use crate::report::savepoints::Created;
 use crate::savepoint::{Catalogue, Document, Draft, FOLDER, Savepoint};
-use crate::shell::Effect;
 
 pub enum Destination {
     Print,
@@ -63,7 +62,7 @@ pub fn create(
                 put(&project.on_disk(&path), File::options().create(true).append(true), &appendix)
                     .with_context(|| format!("cannot write '{path}'"))
             };
-            project.writing(caller, std::slice::from_ref(&path), Effect::Writes, append)?;
+            project.writing(caller, &path, append)?;
             Some(path)
         }
     };
@@ -100,7 +99,7 @@ fn save(project: &Project, caller: &Caller, draft: &Draft) -> Result<RepoPath> {
             Err(error) if error.kind() == ErrorKind::AlreadyExists && is_taken() => Ok(false),
             other => other.map(|()| true).with_context(|| format!("cannot write '{path}'")),
         };
-        if !is_taken() && project.writing(caller, std::slice::from_ref(&path), Effect::Writes, create)? {
+        if !is_taken() && project.writing(caller, &path, create)? {
             return Ok(path);
         }
     }

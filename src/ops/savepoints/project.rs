@@ -11,8 +11,7 @@ use crate::git::Repo;
 use crate::identity::Caller;
 use crate::model::{Evidence, Owner, RepoPath};
 use crate::savepoint::{FOLDER, is_version_history};
-use crate::shell::Effect;
-use crate::tracker::{Attribution, Tracker};
+use crate::tracker::Tracker;
 use crate::writer::TEMPORARY_PREFIX;
 
 pub struct Project {
@@ -47,24 +46,32 @@ impl Project {
         self.root.join(path.as_bytes().to_path_lossy())
     }
 
-    /// Runs `write`, which has `effect` on the files at `paths`, and credits the changes to `caller`.
-    pub(super) fn writing<T>(
+    /// The tracker, and the caller as an owner; `None` if none of `paths` is in a working tree.
+    pub(super) fn tracker(
         &self,
         caller: &Caller,
         paths: &[RepoPath],
-        effect: Effect,
-        write: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let inside: Vec<RepoPath> =
-            paths.iter().filter(|path| self.repo_of(path).is_some()).cloned().collect();
-        let Some(repo) = self.repo.as_ref().filter(|_| !inside.is_empty()) else { return write() };
+    ) -> Result<Option<(Tracker<'_>, Owner)>> {
+        let Some(repo) = paths.iter().find_map(|path| self.repo_of(path)) else { return Ok(None) };
         let mut tracker = Tracker::open(repo, &self.config)?;
         let me = caller.identify(Some(&tracker.ledger))?;
         if let Some(agent) = me.agent() {
             tracker.ledger.touch_agent(agent, tracker.now)?;
+            tracker.save()?;
         }
-        let credit = tracker.credit(Owner::of(me.actor), Evidence::Saiguard);
-        tracker.writing_as(&inside, &Attribution { effect: Some(effect), ..Attribution::to(credit) }, write)
+        Ok(Some((tracker, Owner::of(me.actor))))
+    }
+
+    /// Runs `write`, and credits `caller` with what it does to the file at `path`.
+    pub(super) fn writing<T>(
+        &self,
+        caller: &Caller,
+        path: &RepoPath,
+        write: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let paths = std::slice::from_ref(path);
+        let Some((mut tracker, me)) = self.tracker(caller, paths)? else { return write() };
+        tracker.writing(paths, tracker.credit(me, Evidence::Saiguard), write)
     }
 
     /// The repository, if `path` is in its working tree.
