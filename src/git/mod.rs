@@ -3,6 +3,7 @@
 //! Refs and objects are read in-process through libgit2, so hooks spawn nothing for them. The index,
 //! status, filters and commits go to the user's own `git`, as does whatever libgit2 cannot read.
 
+mod borrowed;
 mod changes;
 mod command;
 mod committing;
@@ -15,9 +16,11 @@ mod hooks;
 mod index;
 mod objects;
 mod operation;
+mod patch_files;
 mod repo;
 mod tree;
 
+pub use borrowed::{Borrower, Lender};
 pub use changes::{DirtyPath, PathChange};
 pub use command::{GitCommand, REPOSITORY_VARIABLES};
 pub use committing::{NewCommit, PreparedMove};
@@ -26,4 +29,5 @@ pub use filters::Filters;
 pub use hooks::HooksScope;
 pub use objects::{Commit, ObjectKind};
 pub use operation::Operation;
+pub use patch_files::{TreeFiles, WorkingFiles};
 pub use repo::Repo;

@@ -1,14 +1,20 @@
 //! Everything that differs between operating systems.
 
+mod cache;
+mod confine;
 mod files;
 mod foreground;
+mod group;
 mod lock;
 mod parallel;
 mod plain_file;
 mod process;
 
+pub use cache::{cache_dir, create_private_folder, remove_all};
+pub use confine::Confinement;
 pub use files::{FileStamp, is_executable, set_executable, symlink, sync_folder};
 pub use foreground::{exit_code, run_in_foreground};
+pub use group::run_in_group;
 pub use lock::lock_within;
 pub use parallel::filter_map_in_parallel;
 pub use plain_file::open_unless_link;

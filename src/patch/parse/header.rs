@@ -1,0 +1,214 @@
+//! The lines that name a file and say what happens to it as a whole.
+
+use bstr::ByteSlice;
+
+use super::{LARGEST, Reader, hunk, too_large};
+use crate::model::FileMode;
+use crate::patch::Rejection;
+use crate::patch::diff::{Action, Binary, Section, counts};
+
+impl<'a> Reader<'a> {
+    pub(super) fn starts_section(&self, at: usize) -> bool {
+        self.line(at).starts_with(b"diff --git ") || self.has_names(at)
+    }
+
+    pub(super) fn has_names(&self, at: usize) -> bool {
+        self.line(at).starts_with(b"--- ") && self.line(at + 1).starts_with(b"+++ ")
+    }
+
+    /// The two lines name one file, and a hunk follows.
+    pub(super) fn surely_has_names(&self, at: usize) -> bool {
+        let [old, new] = [at, at + 1].map(|at| name(&self.line(at)[4..]).0);
+        let differ = old.zip(new).is_some_and(|(old, new)| {
+            last_part(&old) != last_part(&new) || !new.iter().any(|byte| b"./".contains(byte))
+        });
+        !differ && self.line(at + 2).starts_with(b"@@")
+    }
+
+    /// Reads a file's headers, and its first hunk or its binary data.
+    pub(super) fn section(&mut self) -> Result<Section<'a>, Rejection> {
+        let start = self.at;
+        let mut section = Section::default();
+        if let Some(names) = self.line(self.at).strip_prefix(b"diff --git ") {
+            (section.old_name, section.new_name) = git_names(names.trim_ascii_end()).unzip();
+            self.at += 1;
+            while self.extended_header(&mut section)? {
+                self.at += 1;
+            }
+        }
+        let mut dated_at_epoch = (false, false);
+        if self.has_names(self.at) && !self.names_another_file(&section) {
+            let ((old, old_epoch), (new, new_epoch)) =
+                (name(&self.line(self.at)[4..]), name(&self.line(self.at + 1)[4..]));
+            dated_at_epoch = (old_epoch, new_epoch);
+            match (&old, &new) {
+                (None, None) => return Err(self.invalid(self.at, "names no file")),
+                (None, _) => section.action = Action::Create,
+                (_, None) => section.action = Action::Delete,
+                _ => {}
+            }
+            if !matches!(section.action, Action::Rename | Action::Copy) {
+                section.old_name = old.or(section.old_name);
+                section.new_name = new.or(section.new_name);
+            }
+            self.at += 2;
+            let line = self.line(self.at);
+            if !self.starts_section(self.at)
+                && (hunk::is_change(line) || line.starts_with(b" ") || line.starts_with(b"@@"))
+            {
+                section.hunks.push(self.hunk()?);
+            }
+        }
+        if section.old_name.is_none() && section.new_name.is_none() {
+            return Err(self.invalid(start, "has file names that cannot be told apart"));
+        }
+        // `diff -N` dates a file that does not exist at the epoch.
+        match (section.hunks.first().map(|hunk| counts(&hunk.lines)), dated_at_epoch) {
+            (Some((0, _)), (true, false)) => section.action = Action::Create,
+            (Some((_, 0)), (false, true)) => section.action = Action::Delete,
+            _ => {}
+        }
+        Ok(section)
+    }
+
+    /// A rename or a change of mode has no `---` line, so one that follows may start the next file.
+    fn names_another_file(&self, section: &Section) -> bool {
+        let whole_file = section.action != Action::Modify || section.old_mode != section.new_mode;
+        let named = name(&self.line(self.at + 1)[4..]).0.or_else(|| name(&self.line(self.at)[4..]).0);
+        whole_file
+            && named
+                .zip(section.new_name.as_ref())
+                .is_some_and(|(named, own)| last_part(&named) != last_part(own))
+    }
+
+    /// `false` at the first line that is not one.
+    fn extended_header(&mut self, section: &mut Section<'a>) -> Result<bool, Rejection> {
+        let line = self.line(self.at).trim_ascii_end();
+        let after = |start: &str| line.strip_prefix(start.as_bytes());
+        let mode = |octal: &[u8]| {
+            FileMode::from_octal(octal).map(Some).ok_or_else(|| self.invalid(self.at, "has an unknown mode"))
+        };
+        let whole = |name: &[u8]| Some(unquote(name).map_or_else(|| name.to_vec(), |(name, _)| name));
+        if let Some(octal) = after("old mode ") {
+            section.old_mode = mode(octal)?;
+        } else if let Some(octal) = after("new mode ") {
+            section.new_mode = mode(octal)?;
+        } else if let Some(octal) = after("new file mode ") {
+            (section.action, section.new_mode) = (Action::Create, mode(octal)?);
+        } else if let Some(octal) = after("deleted file mode ") {
+            (section.action, section.old_mode) = (Action::Delete, mode(octal)?);
+        } else if let Some(from) = after("rename from ") {
+            (section.action, section.old_name) = (Action::Rename, whole(from));
+        } else if let Some(from) = after("copy from ") {
+            (section.action, section.old_name) = (Action::Copy, whole(from));
+        } else if let Some(to) = after("rename to ").or(after("copy to ")) {
+            section.new_name = whole(to);
+        } else if let Some(index) = after("index ") {
+            let (ids, octal) = index.split_once_str(" ").unwrap_or((index, b""));
+            let id = |hex: &'a [u8]| {
+                let is_id = hex.len() >= 4
+                    && hex.iter().all(u8::is_ascii_hexdigit)
+                    && hex.iter().any(|digit| *digit != b'0');
+                hex.to_str().ok().filter(|_| is_id)
+            };
+            (section.old_id, section.new_id) =
+                ids.split_once_str("..").map_or((None, None), |(old, new)| (id(old), id(new)));
+            if let Some(mode) = FileMode::from_octal(octal).filter(|_| section.action != Action::Create) {
+                section.old_mode.get_or_insert(mode);
+                section.new_mode.get_or_insert(mode);
+            }
+        } else if line.starts_with(b"Binary files ") {
+            section.binary = Some(Binary::Omitted);
+        } else if line == b"GIT binary patch" {
+            section.binary = Some(Binary::Encoded(self.binary_data()?));
+        } else {
+            return Ok(after("similarity index ").or(after("dissimilarity index ")).is_some());
+        }
+        Ok(true)
+    }
+
+    /// The forward block. The reverse one is passed over, and the reader is left on the last line of both.
+    fn binary_data(&mut self) -> Result<Vec<u8>, Rejection> {
+        let mut blocks = Vec::new();
+        let mut next = self.at + 1;
+        while let Some(size) =
+            ["literal ", "delta "].iter().find_map(|kind| self.line(next).strip_prefix(kind.as_bytes()))
+        {
+            if blocks.is_empty() && size.to_str_lossy().parse().is_ok_and(|size: u128| size > LARGEST as u128)
+            {
+                return Err(too_large());
+            }
+            let is_data =
+                |line: &&&[u8]| line.first().is_some_and(u8::is_ascii_alphabetic) && !line.contains(&b' ');
+            let end = next + 1 + self.lines[next + 1..].iter().take_while(is_data).count();
+            blocks.push(next..end);
+            (self.at, next) = (end - 1, end + 1);
+        }
+        let forward = blocks.first().ok_or_else(|| self.invalid(self.at, "is followed by no data"))?;
+        Ok([&bstr::join("\n", &self.lines[forward.clone()])[..], b"\n\n"].concat())
+    }
+}
+
+fn last_part(name: &[u8]) -> &[u8] {
+    name.rsplit_str("/").next().unwrap_or(name)
+}
+
+/// The name on a `---` or `+++` line (`None` for no file), and whether its date is the epoch.
+fn name(text: &[u8]) -> (Option<Vec<u8>>, bool) {
+    let text = text.trim_ascii_start();
+    let (name, date) = unquote(text).unwrap_or_else(|| {
+        // Copying from a terminal turns the tab before the date into spaces.
+        let starts_date = |at: &usize| {
+            let shape =
+                text[*at..].iter().take(14).map(|byte| if byte.is_ascii_digit() { b'0' } else { *byte });
+            shape.eq(*b" 0000-00-00 00")
+        };
+        let end = text.find_byte(b'\t').or_else(|| (0..text.len()).find(starts_date));
+        let (name, date) = text.split_at(end.unwrap_or(text.len()));
+        (if date == b"\t" { name } else { name.trim_ascii_end() }.to_vec(), date)
+    });
+    let at_epoch = ["1970-01-01 ", "1969-12-31 "].iter().any(|day| date.contains_str(day));
+    let is_nothing = matches!(
+        &name[..],
+        b"" | b"/dev/null" | b"dev/null" | b"a/dev/null" | b"b/dev/null" | b"NUL" | b"nul"
+    );
+    ((!is_nothing).then_some(name), at_epoch)
+}
+
+/// The two names of a `diff --git` line, which may hold spaces.
+fn git_names(text: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+    let whole = |name: &[u8]| unquote(name).map_or_else(|| name.to_vec(), |(name, _)| name);
+    if let Some((old, rest)) = unquote(text) {
+        return Some((old, whole(rest.trim_ascii_start())));
+    }
+    let halves = || text.find_iter(" ").map(|space| (&text[..space], &text[space + 1..]));
+    let unprefixed = |name: &'_ [u8]| name.len() - name.find_byte(b'/').unwrap_or(0);
+    let (old, new) = halves()
+        .find(|(old, new)| {
+            old == new || old[old.len() - unprefixed(old)..] == new[new.len() - unprefixed(new)..]
+        })
+        .or_else(|| halves().find(|(_, new)| new.starts_with(b"b/") || new.starts_with(b"\"")))
+        .or_else(|| halves().next())?;
+    Some((old.to_vec(), whole(new)))
+}
+
+/// A name in git's C-style quotes, and what follows it.
+fn unquote(text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    let mut rest = text.strip_prefix(b"\"")?;
+    let mut name = Vec::new();
+    loop {
+        let (byte, length) = match *rest {
+            [] => return None,
+            [b'"', ..] => return Some((name, &rest[1..])),
+            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
+                ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), 4)
+            }
+            [b'\\', letter, ..] => {
+                (b"abtnvfr".find_byte(letter).map_or(letter, |at| b"\x07\x08\t\n\x0b\x0c\r"[at]), 2)
+            }
+            [byte, ..] => (byte, 1),
+        };
+        name.push(byte);
+        rest = &rest[length..];
+    }
+}

@@ -1,0 +1,53 @@
+//! Remembers which trees have passed which checks, and keeps the folder of logs small.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::model::ObjectId;
+use crate::sandbox::{Sandboxes, sha256_hex};
+
+pub(super) struct Passes {
+    folder: PathBuf,
+    /// All that a result depends on besides the tree: the checks, and the dependencies that are copied in.
+    conditions: String,
+}
+
+impl Passes {
+    pub fn new(sandboxes: &Sandboxes, checks: &[String]) -> Result<Self> {
+        Ok(Self {
+            folder: sandboxes.home.passes(),
+            conditions: format!("{checks:?} {}", sandboxes.inventory.fingerprint()?),
+        })
+    }
+
+    fn file(&self, tree: ObjectId) -> PathBuf {
+        self.folder.join(sha256_hex(format!("{tree} {}", self.conditions).as_bytes()))
+    }
+
+    pub fn has(&self, tree: ObjectId) -> bool {
+        self.file(tree).exists()
+    }
+
+    /// The latest run counts: a failure wipes out an earlier pass.
+    pub fn record(&self, tree: ObjectId, passed: bool) -> Result<()> {
+        if passed {
+            fs::write(self.file(tree), "")?;
+        } else {
+            crate::platform::remove_all(&self.file(tree))?;
+        }
+        Ok(())
+    }
+}
+
+/// Once a folder holds twice `kept` files, removes all but the newest `kept`.
+pub(super) fn trim(folder: &Path, kept: usize) {
+    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    if files.len() >= 2 * kept {
+        files.sort_by_cached_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
+        for file in &files[..files.len() - kept] {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}
