@@ -9,6 +9,7 @@
 mod common;
 mod harness;
 mod ownership;
+mod patches;
 mod savepoints;
 
 use harness::Bench;
@@ -19,5 +20,6 @@ fn main() {
         let bench = Bench::new(files);
         ownership::run(&bench);
         savepoints::run(&bench);
+        patches::run(&bench);
     }
 }

@@ -37,6 +37,12 @@ pub struct Arguments {
     /// Show what would be committed, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// First run the project's checks on exactly what is to be committed, in a sandbox
+    #[arg(long)]
+    verify: bool,
+    /// With --verify, a shell command to run in place of `verify.checks`; may be repeated
+    #[arg(long, value_name = "CMD", requires = "verify")]
+    check: Vec<String>,
     /// Add to the last commit, if you made it
     #[arg(long)]
     amend: bool,
@@ -94,6 +100,7 @@ pub fn run(arguments: Arguments, workspace: &Workspace, globals: &Globals) -> Re
         },
         reason: arguments.reason,
         dry_run: arguments.dry_run,
+        verify: arguments.verify.then(|| super::patches::options(arguments.check)),
         amend: arguments.amend,
         signing_key: arguments.gpg_sign,
         sign_off: arguments.signoff,

@@ -10,10 +10,11 @@ use serde_json::json;
 use super::{Cli, Globals, terminal};
 use crate::git::Repo;
 use crate::harness::Host;
+use crate::model::printable;
 use crate::ops::agent::wiring;
 use crate::ops::git_hook::{self, Invocation};
 use crate::ops::install::{self, Hook};
-use crate::report;
+use crate::{report, sandbox, verify};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -51,22 +52,30 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
             let workspace = globals.workspace()?;
             let hooks = install::install_hooks(&workspace)?;
             let agents = wiring::wire(&workspace.repo, &agent)?;
+            let proposal =
+                workspace.config.verify.checks.is_empty().then(|| verify::propose(workspace.repo.root()));
             globals.answer(
-                || json!({ "hooks": hooks, "agents": agents }),
+                || json!({ "hooks": hooks, "agents": agents, "proposed_verify": proposal }),
                 || {
                     report::install::text(&hooks, workspace.repo.root())
                         + &agents.iter().map(report::agent::wiring::text).collect::<String>()
+                        + &report::patches::proposal(proposal.as_ref())
                 },
             )
         }
         Command::Uninstall => {
             let repo = Repo::current()?;
+            let sandbox =
+                sandbox::remove(&repo)?.map(|folder| printable(folder.as_os_str().as_encoded_bytes()));
             let (hooks, agents) = (install::uninstall_hooks(&repo)?, wiring::unwire(&repo)?);
             globals.answer(
-                || json!({ "hooks": hooks, "agents": agents }),
+                || json!({ "hooks": hooks, "agents": agents, "sandbox": sandbox }),
                 || {
                     let text = report::install::text(&hooks, repo.root())
-                        + &agents.iter().map(report::agent::wiring::text).collect::<String>();
+                        + &agents.iter().map(report::agent::wiring::text).collect::<String>()
+                        + &sandbox
+                            .as_ref()
+                            .map_or_else(String::new, |folder| format!("Removed the sandbox in {folder}.\n"));
                     if text.is_empty() { "saiguard was not installed here.\n".to_owned() } else { text }
                 },
             )

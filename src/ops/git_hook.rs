@@ -164,11 +164,14 @@ fn check_amendment(tracker: &Tracker, me: &Identity, hook_args: &[OsString]) -> 
     if amends && tracker.repo.operation()?.is_none() { check::amendment(tracker, me) } else { Ok(()) }
 }
 
-/// Records who made `commit`, and who wrote what in it.
-pub fn after_commit(workspace: &Workspace, commit: ObjectId, _tell: Tell) -> Result<()> {
+/// Records who made `commit`, and who wrote what in it. Names the ready patches that it has overtaken.
+pub fn after_commit(workspace: &Workspace, commit: ObjectId, tell: Tell) -> Result<()> {
     let mut tracker =
         Tracker::open_after_commit(&workspace.repo, &workspace.config, Some(&workspace.caller))?;
     let me = workspace.caller.identify(Some(&tracker.ledger))?;
     tracker.record_committer(commit, &me.actor)?;
-    tracker.save()
+    tracker.save()?;
+    drop(tracker);
+    tell(&report::patches::no_longer_applying(&super::patches::no_longer_applying(&workspace.repo)?));
+    Ok(())
 }

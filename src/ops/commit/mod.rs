@@ -17,7 +17,7 @@ use self::hooks::Hooks;
 use self::plan::Plan;
 use super::check::Tell;
 use super::workspace::take_notices;
-use super::{Workspace, check, git_hook};
+use super::{Workspace, check, git_hook, patches};
 use crate::git::{NewCommit, Repo};
 use crate::guard::selection::Reach;
 use crate::model::{Failure, ObjectId, RepoPath, counted};
@@ -37,6 +37,8 @@ pub struct Request {
     pub reach: Reach,
     pub reason: Option<String>,
     pub dry_run: bool,
+    /// `Some` runs the checks on the tree first.
+    pub verify: Option<patches::Options>,
     pub amend: bool,
     /// `Some` signs, with the key if that is not empty.
     pub signing_key: Option<String>,
@@ -45,6 +47,16 @@ pub struct Request {
 
 pub fn commit(workspace: &Workspace, request: &Request, tell: Tell) -> Result<Committed> {
     let repo = &workspace.repo;
+    let verify = |plan: &Plan| {
+        request
+            .verify
+            .iter()
+            .try_for_each(|options| patches::verify_commit(workspace, plan.tree, plan.base, options))
+    };
+    if request.verify.is_some() {
+        // Checks are slow, so they run outside the queue. Inside it, only a tree that has changed is checked again.
+        verify(&Plan::make(workspace, request)?)?;
+    }
     if request.dry_run {
         let plan = Plan::make(workspace, request)?;
         check::files(repo, &workspace.config, plan.base, &plan.changes, tell)?;
@@ -59,6 +71,7 @@ pub fn commit(workspace: &Workspace, request: &Request, tell: Tell) -> Result<Co
         repo.wait_for_index()?;
         let hooks = Hooks::new(workspace, &plan, tell)?;
         hooks.pre_commit(&mut plan, request)?;
+        verify(&plan)?;
         let message = hooks.message(&plan, request)?;
         let id = write_commit(repo, &plan, request, &message)?;
         match repo.prepare_move(plan.head, id, &reflog_entry(&plan, &message)) {

@@ -1,1 +1,15 @@
-//! Use cases for patches.
+//! The use cases for patches: listing, verifying and applying them, and verifying the caller's own changes.
+
+mod apply;
+mod assess;
+mod candidate;
+mod list;
+mod own;
+mod uncommitted;
+mod verify;
+
+pub use apply::{Applied, Checks, apply};
+pub use candidate::{Candidate, FromEntry};
+pub use list::{Listed, Shown, list, no_longer_applying, show};
+pub use own::{verify_commit, verify_own};
+pub use verify::{Options, verify};

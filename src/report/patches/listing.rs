@@ -1,0 +1,147 @@
+//! The table of patches, and one patch in full.
+
+use std::fmt::Write as _;
+
+use bstr::ByteSlice;
+use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
+
+use super::verdict::{facts, name, shown_line};
+use crate::config::FILE_NAME;
+use crate::model::{RepoPath, counted, printable};
+use crate::ops::patches::{Listed, Shown};
+use crate::patch::{Change, File, Rejection};
+use crate::report::style::{BAD, BOLD, DIM, GOOD, HINT, PLAIN, note, paint};
+use crate::report::table;
+use crate::verify::{On, Outcome, Proposal};
+
+/// How a patch stands before any check has run.
+pub(super) fn state(outcome: &Outcome) -> &'static str {
+    match (&outcome.rejection, &outcome.obstacle) {
+        (Some(_), _) => outcome.verdict.as_str(),
+        (None, Some(Rejection::AlreadyApplied)) => "in-worktree",
+        (None, Some(_)) => "overlaps",
+        (None, None) if outcome.on == On::Worktree => "needs-worktree",
+        (None, None) => "applies",
+    }
+}
+
+pub fn list(patches: &[Listed]) -> String {
+    if patches.is_empty() {
+        return "no OUTBOX entry carries a patch\n".into();
+    }
+    let row = |patch: &Listed| {
+        let outcome = patch.outcome.as_ref();
+        [
+            printable(
+                patch.sub.as_ref().map_or_else(|| patch.id.clone(), |sub| format!("{sub}/{}", patch.id)),
+            ),
+            patch.entry.as_ref().map_or("-".into(), |entry| printable(entry.status().as_str())),
+            outcome.map_or("-", state).to_owned(),
+            outcome.and_then(|outcome| outcome.base_head).map_or("-".into(), |base| base.short()),
+            patch.entry.as_ref().map_or_else(String::new, |entry| printable(&entry.title)),
+        ]
+    };
+    let heading = ["PATCH", "STATUS", "STATE", "BASE", "TITLE"].map(|title| (BOLD, title.to_owned()));
+    let styled =
+        |patch: &Listed| row(patch).map(|cell| (if patch.outcome.is_some() { PLAIN } else { DIM }, cell));
+    let rows: Vec<_> = [heading].into_iter().chain(patches.iter().map(styled)).map(Vec::from).collect();
+    let lines = table::lines(&rows);
+    let mut text = format!("{}\n", lines[0]);
+    for (line, patch) in lines[1..].iter().zip(patches) {
+        let _ = writeln!(text, "{line}");
+        if let Some(rejection) = patch.outcome.as_ref().and_then(|outcome| outcome.rejection.as_ref()) {
+            let _ = writeln!(text, "  {}", paint(DIM, rejection));
+        }
+    }
+    text
+}
+
+/// For `install`; empty if there is nothing to propose.
+pub fn proposal(proposal: Option<&Proposal>) -> String {
+    let Some(yaml) = proposal.and_then(Proposal::to_yaml) else { return String::new() };
+    let block: String = yaml.lines().flat_map(|line| ["  ", line, "\n"]).collect();
+    format!("To have patches and `commit --verify` run your tests, put this in {FILE_NAME}:\n{block}")
+}
+
+/// For `post-commit`; empty if there are none.
+pub fn no_longer_applying(outcomes: &[Outcome]) -> String {
+    let line = |outcome: &Outcome| {
+        Some(note(format!(
+            "the ready patch {} no longer applies: {}",
+            name(outcome),
+            outcome.rejection.as_ref()?
+        )))
+    };
+    outcomes.iter().filter_map(line).collect()
+}
+
+pub fn show(shown: &Shown) -> String {
+    let outcome = &shown.outcome;
+    let title =
+        shown.entry.as_ref().map_or_else(String::new, |entry| format!(": {}", printable(&entry.title)));
+    let mut text = paint(BOLD, name(outcome) + &title) + "\n";
+    let mut field = |key: &str, value: &str| writeln!(text, "  {key:9} {value}").unwrap_or_default();
+    for (label, key) in [("status", "status"), ("summary", "summary"), ("claims", "verified")] {
+        if let Some(value) = shown.entry.as_ref().and_then(|entry| entry.text(key)) {
+            field(label, &printable(value.replace('\n', " ")));
+        }
+    }
+    field("base", &outcome.base_head.map_or("unknown".into(), |base| base.short()));
+    field(
+        "state",
+        &format!("{}, {}", state(outcome), counted(outcome.files.len(), "file")).replace(", 0 files", ""),
+    );
+    text.extend(facts(outcome).iter().map(|line| format!("  {line}\n")));
+    text.push('\n');
+    for line in diff(shown).lines() {
+        let style = match line.first() {
+            Some(b'+') => GOOD,
+            Some(b'-') => BAD,
+            Some(b'@') => HINT,
+            _ => PLAIN,
+        };
+        let _ = writeln!(text, "{}", paint(style, shown_line(line)));
+    }
+    text
+}
+
+/// What the patch really changes, or its own text if it gives no tree.
+pub(super) fn diff(shown: &Shown) -> Vec<u8> {
+    let Some(changes) = &shown.changes else { return shown.written.clone() };
+    changes.iter().flat_map(|(path, change)| file_diff(path, change)).collect()
+}
+
+fn file_diff(path: &RepoPath, Change { before, after, .. }: &Change) -> Vec<u8> {
+    let mut text = format!("diff --git {} {}\n", path.git_quoted("a/"), path.git_quoted("b/"));
+    let _ = match [before, after].map(|file| file.as_ref().map(|file| file.mode.octal())) {
+        [None, Some(mode)] => writeln!(text, "new file mode {mode}"),
+        [Some(mode), None] => writeln!(text, "deleted file mode {mode}"),
+        [Some(old), Some(new)] if old != new => writeln!(text, "old mode {old}\nnew mode {new}"),
+        _ => Ok(()),
+    };
+    let side =
+        |file: &Option<File>, prefix| file.as_ref().map_or("/dev/null".into(), |_| path.git_quoted(prefix));
+    let (old_name, new_name) = (side(before, "a/"), side(after, "b/"));
+    let [old, new] = [before, after].map(|file| file.as_ref().map_or_else(Vec::new, File::lines));
+    if old == new {
+        return text.into_bytes();
+    }
+    if old.iter().chain(&new).any(|line| line.contains(&0)) {
+        return format!("{text}Binary files {old_name} and {new_name} differ\n").into_bytes();
+    }
+    let mut text = format!("{text}--- {old_name}\n+++ {new_name}\n").into_bytes();
+    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), 3) {
+        text.extend(format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&hunk)).into_bytes());
+        for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
+            let removed =
+                old[removed].iter().map(|line| (if tag == DiffTag::Equal { b' ' } else { b'-' }, *line));
+            for (sign, line) in
+                removed.chain(new[added].iter().filter(|_| tag != DiffTag::Equal).map(|line| (b'+', *line)))
+            {
+                let marker = if line.ends_with(b"\n") { "" } else { "\n\\ No newline at end of file\n" };
+                text.extend([&[sign], line, marker.as_bytes()].concat());
+            }
+        }
+    }
+    text
+}
