@@ -1,5 +1,6 @@
 //! Parses arguments, calls one operation, and prints.
 
+mod agent_hook;
 mod arguments;
 mod commit;
 mod own;
@@ -78,6 +79,9 @@ enum Command {
 
 /// Exit 0: done. 1: refused, or a check failed. 2: could not run.
 pub fn main() -> ExitCode {
+    if let Some(code) = agent_hook::intercept() {
+        return code;
+    }
     dispatch(Cli::parse()).unwrap_or_else(|error| {
         let failure = failure::from_error(&error);
         let rendered = error.downcast_ref::<failure::Rendered>().map(|rendered| rendered.0.clone());

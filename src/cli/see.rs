@@ -52,7 +52,7 @@ pub enum Command {
 pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
     let workspace = match (&command, globals.workspace()) {
         (Command::Whoami, Err(_)) if Repo::current().is_err() => None,
-        (_, workspace) => Some(workspace?),
+        (_, workspace) => Some(workspace?.only_looking()),
     };
     let Some(workspace) = &workspace else {
         return whoami(&Caller::new(globals.acting_as.as_deref())?.identify(None)?, globals);

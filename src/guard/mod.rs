@@ -3,6 +3,7 @@
 pub mod command;
 pub mod commit;
 pub mod details;
+pub mod edit;
 pub mod saipen;
 pub mod savepoints;
 pub mod selection;

@@ -14,6 +14,7 @@ pub static PROFILE: Profile = Profile {
     conversation_variables: &["CLAUDE_CODE_SESSION_ID"],
     // Not `CLAUDECODE`, which the editor extensions put in the person's terminal too.
     markers: &["CLAUDE_CODE_CHILD_SESSION"],
+    shares_environment: true,
     config: ".claude/settings.local.json",
     template: Template::Settings(include_str!("../../hooks/agents/claude.json")),
     next_step: None,
@@ -71,9 +72,9 @@ fn call(payload: Fields) -> Result<Option<Call>> {
 
 pub(super) fn lifecycle(hook: &str, payload: Fields) -> Result<Happening> {
     Ok(match hook {
-        "SessionStart" => Happening::Started {
-            continues: matches!(payload.text(&["source"]), Some("clear" | "compact" | "resume")),
-        },
+        "SessionStart" => {
+            Happening::Started { continues: matches!(payload.text(&["source"]), Some("clear" | "compact")) }
+        }
         "SubagentStart" => Happening::Started { continues: false },
         "UserPromptSubmit" => Happening::TurnStarted,
         "Stop" | "StopFailure" | "Interrupt" => Happening::TurnEnded,

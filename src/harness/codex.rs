@@ -13,6 +13,7 @@ pub static PROFILE: Profile = Profile {
     folders: &[".codex"],
     conversation_variables: &["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
     markers: &[],
+    shares_environment: false,
     config: ".codex/hooks.json",
     template: Template::Settings(include_str!("../../hooks/agents/codex.json")),
     next_step: Some("trust this project and approve the new hooks with /hooks; until then it skips them"),

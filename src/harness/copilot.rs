@@ -13,6 +13,7 @@ pub static PROFILE: Profile = Profile {
     folders: &[".copilot", ".github/copilot"],
     conversation_variables: &["COPILOT_AGENT_SESSION_ID"],
     markers: &["COPILOT_CLI"],
+    shares_environment: true,
     config: ".github/hooks/saiguard.json",
     template: Template::Settings(include_str!("../../hooks/agents/copilot.json")),
     next_step: Some("trust this folder (with -p, pass --trust-folder); until then it skips the hooks"),
@@ -48,12 +49,13 @@ fn read(payload: Fields) -> Result<Option<Event>> {
         ("agentStop", Some(Happening::TurnEnded))
     } else if payload.has(SUBAGENT_NAME) {
         ("subagentStart", Some(Happening::Started { continues: false }))
-    } else if let Some(source) = payload.text(&["source"]) {
-        ("sessionStart", Some(Happening::Started { continues: source == "resume" }))
+    } else if payload.has(&["source"]) {
+        ("sessionStart", Some(Happening::Started { continues: false }))
     } else if payload.has(&["prompt"]) {
         ("userPromptSubmitted", Some(Happening::TurnStarted))
     } else if payload.has(&["reason"]) {
-        ("sessionEnd", Some(Happening::Ended { replaced: false }))
+        // `/clear` reads as an exit, but the process lives on.
+        ("sessionEnd", Some(Happening::Ended { replaced: payload.text(&["reason"]) == Some("user_exit") }))
     } else {
         bail!("unknown event")
     };

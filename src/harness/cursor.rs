@@ -14,6 +14,7 @@ pub static PROFILE: Profile = Profile {
     folders: &[".cursor"],
     conversation_variables: &["CURSOR_CONVERSATION_ID"],
     markers: &["CURSOR_AGENT"],
+    shares_environment: false,
     config: ".cursor/hooks.json",
     template: Template::Settings(include_str!("../../hooks/agents/cursor.json")),
     next_step: Some("trust this workspace; until then it skips the hooks"),

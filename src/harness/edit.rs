@@ -77,6 +77,16 @@ impl Edit {
         Some(Some(if lost_bom { [BOM, &edited].concat() } else { edited }))
     }
 
+    /// The same edit as made by a tool that takes the line ending along with text that it deletes.
+    pub fn with_line_endings_deleted(&self) -> Option<Self> {
+        let Self::Replace(replacements) = self else { return None };
+        let mut replacements = replacements.clone();
+        for deletion in replacements.iter_mut().filter(|it| it.new.is_empty() && !it.old.ends_with('\n')) {
+            deletion.old.push('\n');
+        }
+        Some(Self::Replace(replacements)).filter(|other| other != self)
+    }
+
     /// Whether the tool replaces the file without regard to what it holds.
     pub fn is_blind(&self) -> bool {
         matches!(self, Self::Write(_) | Self::Delete)

@@ -23,7 +23,7 @@ pub struct Event {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Happening {
-    /// `continues`: it takes the place of a conversation that was cleared, compacted or resumed.
+    /// `continues`: it takes the place of a conversation that was cleared or compacted.
     Started {
         continues: bool,
     },
@@ -39,7 +39,7 @@ pub enum Happening {
     /// These calls are over, whether or not they ran.
     Settled(Vec<String>),
     TurnEnded,
-    /// `replaced`: another conversation is about to take its place.
+    /// `replaced`: another conversation may be about to take its place.
     Ended {
         replaced: bool,
     },
@@ -58,13 +58,23 @@ pub enum Action {
     Shell(String),
 }
 
-/// There is no "allow": it would skip the user's own permission prompt.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// From least to most pressing. There is no "allow": it would skip the user's own permission prompt.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reply {
     #[default]
     Nothing,
     Tell(String),
-    Deny(String),
     /// The user decides. Where the host cannot ask, the call goes ahead.
     Ask(String),
+    Deny(String),
+}
+
+impl Reply {
+    /// One reply for two working trees: the more pressing, or both messages.
+    pub fn joined(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Tell(first), Self::Tell(second)) => Self::Tell(format!("{first}\n{second}")),
+            (first, second) => first.max(second),
+        }
+    }
 }

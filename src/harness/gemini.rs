@@ -13,6 +13,7 @@ pub static PROFILE: Profile = Profile {
     folders: &[".gemini"],
     conversation_variables: &[],
     markers: &["GEMINI_CLI"],
+    shares_environment: false,
     config: ".gemini/settings.json",
     template: Template::Settings(include_str!("../../hooks/agents/gemini.json")),
     next_step: Some("trust this folder when it asks; until then it skips the hooks"),

@@ -34,6 +34,8 @@ pub struct Profile {
     pub conversation_variables: &'static [&'static str],
     /// Variables that its shell commands carry and a person's terminal does not.
     pub markers: &'static [&'static str],
+    /// Whether those variables fail to tell a subagent's commands from its parent's.
+    pub shares_environment: bool,
     /// The project file that our hooks go in.
     pub config: &'static str,
     pub template: Template,

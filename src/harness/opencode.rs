@@ -13,6 +13,7 @@ pub static PROFILE: Profile = Profile {
     folders: &[".opencode", ".config/opencode"],
     conversation_variables: &["SAIGUARD_OPENCODE_SESSION"],
     markers: &["OPENCODE_PID"],
+    shares_environment: false,
     config: ".opencode/plugins/saiguard.js",
     template: Template::Plugin(include_str!("../../hooks/agents/opencode.js")),
     next_step: None,

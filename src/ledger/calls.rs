@@ -1,16 +1,21 @@
 //! The actions that agents have announced and not yet finished.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Ledger, from_json};
-use crate::harness::Edit;
+use crate::harness::{Edit, Host};
 use crate::model::{AgentName, RepoPath, Timestamp};
 use crate::platform::Process;
 use crate::shell::Footprint;
 
 pub(super) const TABLES: &str =
     "CREATE TABLE calls (key TEXT PRIMARY KEY, data TEXT NOT NULL) WITHOUT ROWID;";
+
+/// How long a hook's word stands with no further event. A call that the user refuses may never be closed.
+pub(super) const EXPIRY: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
@@ -43,9 +48,45 @@ pub struct PendingEdit {
     pub moved_to: Option<RepoPath>,
 }
 
+impl PendingEdit {
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.moved_to.iter().chain([&self.path])
+    }
+}
+
 impl Call {
+    /// Ends the key of a command that runs on after its tool has returned.
+    pub const IN_BACKGROUND: &str = " &";
+
+    /// The key of a call that a hook reports. It holds no name, since an agent may take on a role meanwhile.
+    pub fn hooked_key(host: Host, conversation: &str, id: &str) -> String {
+        format!("{host}\n{conversation}\n{id}")
+    }
+
+    /// The conversation that reported it.
+    pub fn conversation(&self) -> Option<(Host, &str)> {
+        let mut parts = self.key.split('\n');
+        Some((parts.next()?.parse().ok()?, parts.next()?))
+    }
+
+    /// Whether it may still be at work, and so vouches for what it is known to write.
     pub fn is_alive(&self) -> bool {
-        self.process.as_ref().is_none_or(Process::is_alive)
+        let expired = self.is_hooked() && Timestamp::now().since(self.opened) > EXPIRY;
+        !expired && self.process.as_ref().is_none_or(Process::is_alive)
+    }
+
+    /// Whether a coding agent's hook opened it.
+    pub fn is_hooked(&self) -> bool {
+        matches!(self.kind, CallKind::Shell(_) | CallKind::Edit(_))
+    }
+
+    /// For a hooked call that may never have run.
+    pub fn expire(&mut self) {
+        self.opened = Timestamp::default();
+    }
+
+    pub fn is_in_background(&self) -> bool {
+        self.key.ends_with(Self::IN_BACKGROUND)
     }
 
     pub fn footprint(&self) -> Option<&Footprint> {

@@ -12,7 +12,7 @@ mod losses;
 mod messages;
 mod open;
 
-pub use agents::{AgentRecord, AgentState, Standing};
+pub use agents::{AgentRecord, AgentState, Conversation, Standing};
 use anyhow::Result;
 pub use calls::{Call, CallKind, PendingEdit};
 pub use commits::{CommitRecord, StaleEntry};

@@ -28,7 +28,7 @@ pub fn judge(repo: &Repo, config: &Config, tracker: &mut Tracker, attempt: &Atte
     if threats.is_empty() {
         return Ok(Verdict::Pass);
     }
-    let me = identity(tracker, attempt.agent)?;
+    let me = Identity::of(attempt.agent, "reported by its host", Some(&tracker.ledger))?;
     let base = tracker.base_tree();
     let mut judge = Judge::new(tracker, &me, &threats, attempt.git_hooks_off)?;
     let verdict = judge.verdict(&threats)?;
@@ -44,15 +44,4 @@ pub fn judge(repo: &Repo, config: &Config, tracker: &mut Tracker, attempt: &Atte
         Err((failure, _)) if failure.severity == Severity::Refused => Ok(Verdict::Deny(failure)),
         Err((_, error)) => Err(error),
     }
-}
-
-fn identity(tracker: &Tracker, agent: &AgentName) -> Result<Identity> {
-    let mut ancestors: Vec<AgentName> = Vec::new();
-    while let Some(parent) =
-        tracker.ledger.agent(ancestors.last().unwrap_or(agent))?.and_then(|record| record.parent)
-        && !ancestors.contains(&parent)
-    {
-        ancestors.push(parent);
-    }
-    Ok(Identity { actor: agent.into(), reason: "reported by its host".to_owned(), ancestors, hooked: true })
 }

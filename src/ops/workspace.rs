@@ -22,6 +22,12 @@ impl Workspace {
         Ok(Self { config: Config::load(repo.root())?, repo, caller })
     }
 
+    /// For a command that changes nobody's work, and so may run when we cannot tell which subagent is acting.
+    pub fn only_looking(mut self) -> Self {
+        self.caller.only_looks = true;
+        self
+    }
+
     /// The tracker, which has looked at no file yet, and who is acting.
     pub fn open(&self) -> Result<(Tracker<'_>, Identity)> {
         self.with_identity(Tracker::open(&self.repo, &self.config)?)

@@ -1,5 +1,6 @@
 //! Tells whether a process that we noted earlier still runs.
 
+use std::collections::HashMap;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -37,7 +38,7 @@ impl Process {
     /// Where that cannot be told, it counts as alive.
     pub fn is_alive(&self) -> bool {
         match self.started {
-            _ if self.namespace != our_namespace() => true,
+            _ if !self.is_in_sight() => true,
             Some(started) => stat(self.pid)
                 .is_some_and(|fields| fields[0] != "Z" && fields.get(19) == Some(&started.to_string())),
             None => exists(self.pid),
@@ -49,11 +50,46 @@ impl Process {
         stat(self.pid)?.get(1)?.parse().ok().filter(|pid| *pid != 0).map(Self::with_id)
     }
 
+    /// The processes above ours with their command lines, nearest first. Empty on Windows.
+    pub fn ancestry() -> Box<dyn Iterator<Item = (Self, Vec<String>)>> {
+        if cfg!(target_os = "linux") {
+            let above = std::iter::successors(Self::current().parent(), Self::parent);
+            Box::new(above.map(|process| (process.clone(), process.arguments())))
+        } else {
+            Box::new(listed_ancestry().into_iter())
+        }
+    }
+
+    /// Whether its id means anything to us.
+    pub fn is_in_sight(&self) -> bool {
+        self.namespace == our_namespace()
+    }
+
     /// Its command line; empty on systems without `/proc`.
     pub fn arguments(&self) -> Vec<String> {
         let line = std::fs::read(format!("/proc/{}/cmdline", self.pid)).unwrap_or_default();
         String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect()
     }
+}
+
+/// For systems without `/proc`.
+fn listed_ancestry() -> Vec<(Process, Vec<String>)> {
+    let listing = cfg!(unix)
+        .then(|| Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "args="]).output());
+    let listing = listing.and_then(Result::ok).map(|output| output.stdout).unwrap_or_default();
+    let row = |line: &str| {
+        let mut words = line.split_whitespace();
+        let (pid, parent): (u32, u32) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
+        Some((pid, (parent, words.map(str::to_owned).collect())))
+    };
+    let mut table: HashMap<u32, (u32, Vec<String>)> =
+        String::from_utf8_lossy(&listing).lines().filter_map(row).collect();
+    let (mut ancestry, mut pid) = (Vec::new(), std::process::id());
+    while let Some((parent, arguments)) = table.remove(&pid) {
+        ancestry.push((Process::with_id(pid), arguments));
+        pid = parent;
+    }
+    ancestry.into_iter().skip(1).collect()
 }
 
 #[cfg(unix)]
@@ -75,4 +111,15 @@ pub fn in_own_group(command: &mut Command) {
     std::os::unix::process::CommandExt::process_group(command, 0);
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(command, 0x200);
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ps_gives_the_same_ancestry_as_proc() {
+        let listed: Vec<Process> = listed_ancestry().into_iter().map(|(process, _)| process).collect();
+        assert_eq!(listed, Process::ancestry().map(|(process, _)| process).collect::<Vec<_>>());
+    }
 }

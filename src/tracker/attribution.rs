@@ -82,12 +82,14 @@ impl Tracker<'_> {
             None => (Owner::presumed(suspects), Evidence::Overlap),
         };
         // What a stash or a reset brings is not its runner's work, even if we never saw who wrote it.
-        let only_restores =
+        // If the same command line could also have written it, that is only presumed.
+        let restores =
             effect.is_some() && behind.iter().all(|call| effect_on(call, path) == Some(Effect::Restores));
-        let credit = if only_restores {
-            self.credit(Owner::unattributed(), Evidence::Unreported)
-        } else {
-            self.credit(actor.clone(), evidence)
+        let does_more = |call: &&Call| call.footprint().is_some_and(|footprint| !footprint.only_restores);
+        let credit = match (restores, behind.iter().any(does_more)) {
+            (false, _) => self.credit(actor.clone(), evidence),
+            (true, true) => self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap),
+            (true, false) => self.credit(Owner::unattributed(), Evidence::Unreported),
         };
         Attribution {
             credit,

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Tracker;
 use crate::config::Config;
 use crate::git::Repo;
-use crate::ledger::{Call, CallKind};
+use crate::ledger::{Call, CallKind, PendingEdit};
 use crate::model::RepoPath;
 
 /// The paths that must be observed at each end of `call`; `None` for the whole tree.
@@ -14,9 +14,7 @@ fn reach(call: &Call) -> Option<Vec<RepoPath>> {
         CallKind::Shell(footprint) if footprint.read_only => Some(Vec::new()),
         CallKind::Run(_) | CallKind::Shell(_) => None,
         CallKind::CommitHooks(paths) => Some(paths.clone()),
-        CallKind::Edit(edits) => {
-            Some(edits.iter().flat_map(|edit| edit.moved_to.iter().chain([&edit.path])).cloned().collect())
-        }
+        CallKind::Edit(edits) => Some(edits.iter().flat_map(PendingEdit::paths).cloned().collect()),
     }
 }
 
@@ -53,6 +51,22 @@ impl<'r> Tracker<'r> {
         self.closing = self.calls.iter().filter(|call| chosen(call)).map(|call| call.key.clone()).collect();
         self.observe_reach(reaches.into_iter().collect::<Option<Vec<_>>>().map(|paths| paths.concat()))?;
         self.finish_closing()
+    }
+
+    /// Closes calls that got no after-event. They may never have run, so what they might explain is only presumed.
+    pub fn abandon_calls(&mut self, chosen: impl Fn(&Call) -> bool) -> Result<()> {
+        self.calls.iter_mut().filter(|call| chosen(call)).for_each(Call::expire);
+        self.close_calls(chosen)
+    }
+
+    /// Changes open calls without observing anything. Does not save.
+    pub fn amend_calls(&mut self, chosen: impl Fn(&Call) -> bool, change: impl Fn(&mut Call)) -> Result<()> {
+        for call in self.calls.iter_mut().filter(|call| chosen(call)) {
+            self.ledger.forget_call(&call.key)?;
+            change(call);
+            self.ledger.put_call(call)?;
+        }
+        Ok(())
     }
 
     /// Like `open` and `close_calls` for a command's call, with the scan of the tree outside the lock.

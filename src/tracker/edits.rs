@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 
 use super::Tracker;
 use super::attribution::Attribution;
-use crate::ledger::CallKind;
+use crate::harness;
+use crate::ledger::{Call, CallKind};
 use crate::model::{Credit, Evidence, FileMode, Mark, Owner, RepoPath};
 use crate::weave::{Body, Content, Edit, FileLoss, FileWeave, Line};
 
@@ -19,12 +20,14 @@ struct Trial {
     distance: usize,
 }
 
+/// Whether `call` has an edit of `path` that has not been seen to happen.
+fn awaits(call: &Call, path: &RepoPath) -> bool {
+    matches!(&call.kind, CallKind::Edit(edits) if edits.iter().any(|edit| edit.path == *path && edit.edit.is_some()))
+}
+
 impl Tracker<'_> {
     pub(super) fn is_being_edited(&self, path: &RepoPath) -> bool {
-        self.calls.iter().any(|call| match &call.kind {
-            CallKind::Edit(edits) => edits.iter().any(|edit| edit.path == *path && edit.edit.is_some()),
-            _ => false,
-        })
+        self.calls.iter().any(|call| awaits(call, path))
     }
 
     /// Applies to `file` each open edit that `content` shows to have happened, the best fit first.
@@ -37,6 +40,26 @@ impl Tracker<'_> {
                 edits[trial.edit].edit = None;
             }
             self.ledger.put_call(&self.calls[trial.call])?;
+        }
+        self.presume_misfits(file, content)
+    }
+
+    /// Some tools mend a payload that does not fit. If one has returned and only other changes are to be seen,
+    /// they are probably its work.
+    fn presume_misfits(&mut self, file: &mut FileWeave, content: Option<&Content>) -> Result<()> {
+        let returned =
+            self.calls.iter().filter(|call| self.closing.contains(&call.key) && awaits(call, file.path()));
+        let editors: Vec<_> =
+            returned.filter(|call| call.is_alive()).map(|call| call.agent.clone()).collect();
+        if editors.is_empty() || file.working().as_ref() == content {
+            return Ok(());
+        }
+        let others = self.attribute(file.path());
+        if others.effect.is_none() {
+            let owner = Owner::presumed(editors.into_iter().chain(others.actor.candidates().cloned()));
+            let attribution =
+                Attribution { effect: None, ..Attribution::to(self.credit(owner, Evidence::Overlap)) };
+            self.apply(file, content.cloned(), Edit::by(&attribution.credit), &attribution)?;
         }
         Ok(())
     }
@@ -51,24 +74,17 @@ impl Tracker<'_> {
                     continue;
                 };
                 let credit = self.credit(Owner::of(&call.agent), Evidence::EditTool);
-                let expected = match (text_of(before.as_ref()), text_of(content)) {
-                    (Some(old), Some(new)) => match edit.apply(old) {
-                        None => continue,
-                        // Tools differ in the line endings and the BOM that they write.
-                        Some(text) if text.as_deref().zip(new).is_some_and(|(a, b)| same_lines(a, b)) => {
-                            content.cloned()
-                        }
-                        Some(text) => {
-                            let mode =
-                                before.as_ref().or(content).map_or(FileMode::Regular, |content| content.mode);
-                            text.map(|text| Content { mode, body: Body::Text(text) })
-                        }
-                    },
-                    // What git stores for this file has no lines to check a payload against.
-                    _ => content.cloned(),
-                };
-                if let Some(distance) = self.fit(file, expected.as_ref(), content, &credit) {
-                    trials.push(Trial { call: call_at, edit: edit_at, expected, credit, distance });
+                for reading in [edit].into_iter().chain(&edit.with_line_endings_deleted()) {
+                    let Some(expected) = expectation(reading, before.as_ref(), content) else { continue };
+                    if let Some(distance) = self.fit(file, expected.as_ref(), content, &credit) {
+                        trials.push(Trial {
+                            call: call_at,
+                            edit: edit_at,
+                            expected,
+                            credit: credit.clone(),
+                            distance,
+                        });
+                    }
                 }
             }
         }
@@ -111,6 +127,26 @@ impl Tracker<'_> {
         let lost: usize = loss.iter().flat_map(FileLoss::lines).map(weight).sum();
         (lost * 2 < made).then_some(distance)
     }
+}
+
+/// What `edit` makes of `before`, spelled as `now` is if only that differs. `None` if it does not fit.
+#[expect(clippy::option_option, reason = "the inner `None` is an absent file")]
+fn expectation(
+    edit: &harness::Edit,
+    before: Option<&Content>,
+    now: Option<&Content>,
+) -> Option<Option<Content>> {
+    let (Some(old), Some(new)) = (text_of(before), text_of(now)) else {
+        // What git stores for this file has no lines to check a payload against.
+        return Some(now.cloned());
+    };
+    let text = edit.apply(old)?;
+    // Tools differ in the line endings and the BOM that they write.
+    if text.as_deref().zip(new).is_some_and(|(a, b)| same_lines(a, b)) {
+        return Some(now.cloned());
+    }
+    let mode = before.or(now).map_or(FileMode::Regular, |content| content.mode);
+    Some(text.map(|text| Content { mode, body: Body::Text(text) }))
 }
 
 /// `None` for content without lines; `Some(None)` for no file.

@@ -14,7 +14,7 @@ use crate::harness::{Host, settings};
 use crate::model::{RepoPath, printable};
 use crate::writer;
 
-const EXCLUDE_NOTE: &str = "# saiguard: a coding agent's hooks";
+const EXCLUDE_NOTE: &str = "a coding agent's hooks";
 /// The hook command falls back on this git setting where `saiguard` is not on `PATH`.
 const BINARY_SETTING: &str = "saiguard.binary";
 
@@ -64,13 +64,13 @@ pub fn detect(repo: &Repo) -> Vec<Host> {
 pub fn wire(repo: &Repo, chosen: &[Host]) -> Result<Vec<Wiring>> {
     let hosts = if chosen.is_empty() { detect(repo) } else { chosen.to_vec() };
     if !hosts.is_empty() {
-        repo.git(["config", "--local", BINARY_SETTING]).arg(std::env::current_exe()?).output()?;
+        repo.put_setting(BINARY_SETTING, Some(std::env::current_exe()?.as_os_str()))?;
     }
     let wire_one = |host: Host, file: &Path, tracked: bool| {
         let text = read(repo, file)?;
         let wired = settings::with_hooks(host, text.as_deref().unwrap_or_default())?;
         if !tracked && (text.is_none() || host.profile().config.contains(".local.")) {
-            set_excluded(repo, host, true)?;
+            repo.set_excluded(EXCLUDE_NOTE, host.profile().config, true)?;
         }
         let changed = text.as_ref() != Some(&wired);
         if changed {
@@ -94,13 +94,13 @@ pub fn unwire(repo: &Repo) -> Result<Vec<Wiring>> {
         }
         // Linked worktrees share the list of excluded files, and may still be wired.
         if !repo.common_dir().join("worktrees").exists() {
-            set_excluded(repo, host, false)?;
+            repo.set_excluded(EXCLUDE_NOTE, host.profile().config, false)?;
         }
         Ok((WiringState::Unwired, text.is_some()))
     };
     let mut wirings = each(repo, &Host::ALL, unwire_one)?;
     wirings.retain(|wiring| wiring.changed || wiring.state != WiringState::Unwired);
-    repo.git(["config", "--local", "--unset", BINARY_SETTING]).attempt()?;
+    repo.put_setting(BINARY_SETTING, None)?;
     Ok(wirings)
 }
 
@@ -147,7 +147,7 @@ fn read(repo: &Repo, file: &Path) -> Result<Option<String>> {
     }
     match fs::read_to_string(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).context("it cannot be read"),
+        text => text.map(Some).context("it cannot be read"),
     }
 }
 
@@ -156,21 +156,4 @@ fn remove_with_empty_folders(repo: &Repo, file: &Path) -> Result<()> {
     let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != repo.root());
     folders.find(|folder| fs::remove_dir(folder).is_err());
     Ok(())
-}
-
-fn set_excluded(repo: &Repo, host: Host, excluded: bool) -> Result<()> {
-    let list = repo.common_dir().join("info/exclude");
-    let entry = format!("{EXCLUDE_NOTE}\n/{}\n", host.profile().config);
-    let text = match fs::read(&list) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        read => read.context("cannot read git's list of excluded files")?,
-    };
-    match (text.contains_str(&entry), excluded) {
-        (true, false) => writer::replace(&list, &text.replace(&entry, "")),
-        (false, true) => {
-            let gap: &[u8] = if text.is_empty() || text.ends_with(b"\n") { b"" } else { b"\n" };
-            writer::replace(&list, &[&text, gap, entry.as_bytes()].concat())
-        }
-        _ => Ok(()),
-    }
 }

@@ -1,3 +1,5 @@
 //! What we say about coding agents, and to them.
 
+pub mod briefing;
+pub mod health;
 pub mod wiring;
