@@ -5,6 +5,7 @@
 
 #![allow(clippy::print_stdout)]
 
+mod agents;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
@@ -19,6 +20,7 @@ fn main() {
     for files in sizes.split(',').map(|size| size.trim().parse().expect("a number of files")) {
         let bench = Bench::new(files);
         ownership::run(&bench);
+        agents::run(&bench);
         savepoints::run(&bench);
         patches::run(&bench);
     }

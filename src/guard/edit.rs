@@ -1,15 +1,18 @@
 //! Judges a coding agent's edit before it happens.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
+use super::command::missing_from;
 use super::details;
 use crate::harness::Edit;
 use crate::identity::Identity;
 use crate::ledger::PendingEdit;
-use crate::model::{ChangeId, Evidence, Failure, FileMode, Mark, Owner, RepoPath, shell_word};
+use crate::model::{ChangeId, Failure, Mark, Owner, RepoPath, shell_word};
 use crate::saipen;
 use crate::tracker::{FileSummary, Tracker};
-use crate::weave::{self, Body, Content, LineRange};
+use crate::weave::Lines;
 
 /// `None` if the edits may go ahead. Their paths must have been observed.
 pub fn judge(tracker: &Tracker, me: &Identity, edits: &[PendingEdit]) -> Result<Option<Failure>> {
@@ -67,24 +70,19 @@ fn others_work_lost(
     if file.path() != path || rewrites_common || !file.marks().any(|mark| is_others(mark)) {
         return Ok(None);
     }
-    let mode = file.mode().unwrap_or(FileMode::Regular);
     let written = edit.apply(Some(&file.weave().working())).flatten();
-    let content = written.map(|text| Content { mode, body: Body::Text(text) });
-    let credit = tracker.credit(Owner::of(me.actor.clone()), Evidence::EditTool);
-    let mut ids = file.marks().map(|mark| mark.id).max().unwrap_or(ChangeId(0));
-    let loss = file.clone().observe(content, weave::Edit::by(&credit), &mut ids);
-    let Some(loss) = loss.and_then(|loss| loss.of(&is_others)) else { return Ok(None) };
-
-    let numbered = file.weave().numbered().enumerate();
-    let lost =
-        numbered.filter(|(place, line)| line.line.is_visible() && loss.places.binary_search(place).is_ok());
-    let lost: Vec<usize> = lost.map(|(_, line)| line.working).collect();
-    let mut summary =
-        tracker.summary(&file).only(|change| loss.marks().any(|mark| mark.owner() == change.owner()));
-    for change in summary.iter_mut().flat_map(|summary| &mut summary.changes) {
-        change
-            .added
-            .retain(|(first, last): &LineRange| lost.iter().any(|line| (first..=last).contains(&line)));
+    let lost: Vec<&Mark> = match &written {
+        Some(content) if file.mode().is_some() => missing_from(&file, content).collect(),
+        None if file.mode().is_none() => Vec::new(),
+        _ => file.marks().map(AsRef::as_ref).collect(),
+    };
+    let lost: BTreeSet<ChangeId> =
+        lost.into_iter().filter(|mark| is_others(mark)).map(|mark| mark.id).collect();
+    if lost.is_empty() {
+        return Ok(None);
     }
-    Ok(summary)
+    // The rest is taken for the caller's, so that only what would be lost is listed.
+    let (mut file, mine) = (file, Owner::of(me.actor.clone()));
+    file.reassign(&Lines::All, &mut |mark| (!lost.contains(&mark.id)).then(|| mark.with_owner(mine.clone())));
+    Ok(tracker.summary(&file).only(|change| *change.owner() != mine))
 }

@@ -7,6 +7,7 @@ mod attribution;
 mod calls;
 mod catch_up;
 mod edits;
+mod notices;
 mod observe;
 mod reading;
 mod reassign;

@@ -13,6 +13,7 @@ mod threat;
 
 pub use judge::Judge;
 pub use scan::threats;
+pub(super) use stakes::missing_from;
 pub use threat::Threat;
 
 use crate::model::Failure;

@@ -212,10 +212,7 @@ impl Stake {
 }
 
 /// The marks of the changed lines in `file` that `content` does not share, wherever in it they would be.
-pub(super) fn missing_from<'f>(
-    file: &'f FileWeave,
-    content: &[u8],
-) -> impl Iterator<Item = &'f Mark> + use<'f> {
+pub fn missing_from<'f>(file: &'f FileWeave, content: &[u8]) -> impl Iterator<Item = &'f Mark> + use<'f> {
     let mut surplus: HashMap<&[u8], isize> = HashMap::default();
     for line in content.lines() {
         *surplus.entry(line.trim_ascii()).or_default() += 1;

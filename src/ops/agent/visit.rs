@@ -81,7 +81,10 @@ impl<'a> Visit<'a> {
         let mut tracker = self.open()?;
         if self.event.happening == Happening::TurnStarted {
             let agent = self.working_agent(&tracker)?;
-            lifecycle::close_calls_of(&mut tracker, &agent)?;
+            // OpenCode reports a message as it is queued, while a tool may be running, and closes every call itself.
+            if self.host != Host::OpenCode {
+                lifecycle::close_calls_of(&mut tracker, &agent)?;
+            }
             // The person has had the tree to themselves, and may have overwritten the agent's work.
             let known: Vec<_> = tracker.ledger.file_rows()?.into_iter().map(|row| row.path).collect();
             tracker.observe(&known)?;
