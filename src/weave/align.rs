@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-
 use super::{Line, Text, Weave, diff};
 use crate::model::Owner;
 
@@ -66,33 +64,15 @@ impl Weave {
         let mut aligner =
             Aligner { lines: &self.lines, version, likely, found: vec![None; self.lines.len()] };
         let (mut place_at, mut version_at) = (0, 0);
-        for (place, position) in self.anchors(version) {
+        let ours: Vec<&[u8]> = self.lines.iter().map(|line| &*line.text).collect();
+        let theirs: Vec<&[u8]> = version.iter().map(|text| &**text).collect();
+        for (place, position) in diff::anchors(&ours, &theirs) {
             aligner.fill(place_at..place, version_at..position);
             aligner.found[place] = Some(position);
             (place_at, version_at) = (place + 1, position + 1);
         }
         aligner.fill(place_at..self.lines.len(), version_at..version.len());
         aligner.found
-    }
-
-    /// Lines with content that stand once on each side.
-    fn anchors(&self, version: &[Text]) -> Vec<(usize, usize)> {
-        let ours: Vec<&Text> = self.lines.iter().map(|line| &line.text).collect();
-        let sides = [ours, version.iter().collect()];
-        let mut counts: HashMap<&Text, [usize; 2]> = HashMap::default();
-        for (side, texts) in sides.iter().enumerate() {
-            for text in texts {
-                counts.entry(text).or_default()[side] += 1;
-            }
-        }
-        let [(places, ours), (positions, theirs)] = sides.map(|texts| -> (Vec<usize>, Vec<&Text>) {
-            texts
-                .into_iter()
-                .enumerate()
-                .filter(|(_, text)| counts[text] == [1, 1] && text.is_significant())
-                .unzip()
-        });
-        diff::pairs(&ours, &theirs).into_iter().map(|(a, b)| (places[a], positions[b])).collect()
     }
 }
 

@@ -153,11 +153,11 @@ impl Rewrite<'_> {
         if pairs.len() == typed.len() {
             return pairs.into_iter().collect();
         }
-        // A brace in new code is not the brace of the function that someone else removed there.
+        // A brace in new code is not the brace of the function that was removed there.
         let is_back = |run: &&[usize]| {
             let whole = run.iter().all(|place| pairs.contains_key(place));
-            lines[run[0]].mark().is_some_and(|mark| !self.sides.is_foreign(mark))
-                || (whole && run.iter().any(|place| lines[*place].text.is_significant()))
+            let own = lines[run[0]].mark().is_some_and(|mark| !self.sides.is_foreign(mark));
+            (whole || own) && run.iter().any(|place| pairs.contains_key(place) && lines[*place].text.is_significant())
         };
         let runs = removed.chunk_by(|a, b| a + 1 == *b && lines[*a].mark() == lines[*b].mark());
         runs.filter(is_back).flatten().filter_map(|place| Some((*place, *pairs.get(place)?))).collect()
@@ -276,8 +276,9 @@ impl Rewrite<'_> {
     /// An insertion goes after removed lines, unless that would part them from their replacement.
     fn insertion_place(&self, gap: &Range<usize>) -> usize {
         let lines = self.sides.lines;
-        let next = lines.get(gap.end).and_then(Line::added).map(|mark| mark.id);
-        gap.clone().find(|place| lines[*place].mark().map(|mark| mark.id) == next).unwrap_or(gap.end)
+        let next = lines.get(gap.end).and_then(Line::added).filter(|next| self.sides.is_foreign(next));
+        let replaced = |place: &usize| lines[*place].mark().zip(next).is_some_and(|(a, b)| a.id == b.id || a.owner() == b.owner());
+        gap.clone().find(replaced).unwrap_or(gap.end)
     }
 
     /// Other owners' changes that have lines on both sides of `gap`, with no base line between.

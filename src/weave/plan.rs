@@ -38,7 +38,7 @@ impl<'a> Comparison<'a> {
     pub fn steps(&self) -> Vec<Step> {
         let (old, new) = (diff::bodies(&self.old), diff::bodies(self.new));
         let whole = Hunk { old: 0..old.len(), new: 0..new.len() };
-        let hunks = slide::settle(self, diff::hunks(&old, &new), &whole, &old, &new);
+        let hunks = slide::settle(self, diff::anchored_hunks(&old, &new), &whole, &old, &new);
 
         let mut steps = Vec::new();
         let (mut old_at, mut new_at) = (0, 0);

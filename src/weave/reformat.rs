@@ -52,7 +52,7 @@ fn by_skeleton(sides: &Comparison, exact: &[Hunk], bounds: &Hunk) -> Option<Vec<
     }
     let old_lines = &sides.old[bounds.old.clone()];
     let (old, new) = (skeletons(sides, old_lines), skeletons(sides, &sides.new[bounds.new.clone()]));
-    let hunks = diff::hunks(&old, &new);
+    let hunks = diff::anchored_hunks(&old, &new);
     let significant = |lines: &[Text]| lines.iter().filter(|line| line.is_significant()).count();
     let changed: usize = hunks.iter().map(|hunk| significant(&old_lines[hunk.old.clone()])).sum();
     (changed < significant(old_lines)).then(|| slide::settle(sides, hunks, bounds, &old, &new))

@@ -3,6 +3,8 @@
 //! Every place gives the same file, but only one leaves each author with a whole block and its braces.
 
 use std::cmp::Reverse;
+use std::iter::successors;
+use std::ops::Range;
 
 use super::Text;
 use super::diff::Hunk;
@@ -14,20 +16,46 @@ const FARTHEST: usize = 200;
 /// `old` and `new` are the keys that `hunks` were found with, for the lines that `zone` covers.
 pub fn settle<K: Eq>(sides: &Comparison, hunks: Vec<Hunk>, zone: &Hunk, old: &[K], new: &[K]) -> Vec<Hunk> {
     let slider = Slider { old, new };
-    let mut hunks = slider.merge_what_meets(hunks);
-    for at in 0..hunks.len() {
-        let floor = at.checked_sub(1).map_or(0, |before| hunks[before].old.end + 1);
-        let ceiling = hunks.get(at + 1).map_or(old.len(), |after| after.old.start - 1);
-        let ups = std::iter::successors(Some(hunks[at].clone()), |hunk| slider.up(hunk, floor));
-        let downs =
-            std::iter::successors(slider.down(&hunks[at], ceiling), |hunk| slider.down(hunk, ceiling));
-        let places: Vec<Hunk> = ups.take(FARTHEST).chain(downs.take(FARTHEST)).collect();
-        if places.len() > 1 {
-            let score = |hunk: &Hunk| badness(sides, &hunk.shifted(zone.old.start, zone.new.start));
-            hunks[at] = places.into_iter().min_by_key(score).unwrap_or_else(|| hunks[at].clone());
+    let placed = |hunk: &Hunk| hunk.shifted(zone.old.start, zone.new.start);
+    let score = |hunk: &Hunk| badness(sides, &placed(hunk));
+    let hunks = slider.best_places(slider.merge_what_meets(hunks), score);
+    let hunks = end_at_closers(hunks, &sides.old[zone.old.clone()], &sides.new[zone.new.clone()]);
+    slider.best_places(hunks, score).iter().map(placed).collect()
+}
+
+/// An edit to the end of one block, with the next block added or removed, can pair the wrong closing brace:
+/// the hunk then runs out of its own block. This ends it there, and makes the rest a hunk of its own.
+fn end_at_closers(hunks: Vec<Hunk>, old: &[Text], new: &[Text]) -> Vec<Hunk> {
+    let closer_in = |lines: &[Text], range: &Range<usize>| {
+        let closer = lines.get(range.end).filter(|line| !line.is_significant() && !line.is_blank())?;
+        let mut depth = 0;
+        let mut leaves_block = |byte: &u8| {
+            depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
+            depth < 0
+        };
+        let mut bytes = range.clone().flat_map(|at| lines[at].iter().map(move |byte| (at, byte)));
+        let (leaving, _) = bytes.find(|(_, byte)| leaves_block(byte))?;
+        (lines[leaving].body() == closer.body()).then_some(leaving)
+    };
+    let mut result: Vec<Hunk> = Vec::new();
+    for mut hunk in hunks {
+        if let Some(last) = result.pop_if(|last| last.old.end == hunk.old.start) {
+            hunk = last.through(&hunk);
+        }
+        let (old_after, new_after) = (hunk.old.end + 1, hunk.new.end + 1);
+        match (closer_in(old, &hunk.old), closer_in(new, &hunk.new)) {
+            (Some(at), None) if at > hunk.old.start || !hunk.new.is_empty() => result.extend([
+                Hunk { old: hunk.old.start..at, new: hunk.new },
+                Hunk { old: at + 1..old_after, new: new_after..new_after },
+            ]),
+            (None, Some(at)) if at > hunk.new.start || !hunk.old.is_empty() => result.extend([
+                Hunk { old: hunk.old, new: hunk.new.start..at },
+                Hunk { old: old_after..old_after, new: at + 1..new_after },
+            ]),
+            _ => result.push(hunk),
         }
     }
-    hunks.iter().map(|hunk| hunk.shifted(zone.old.start, zone.new.start)).collect()
+    result
 }
 
 struct Slider<'a, K> {
@@ -58,6 +86,20 @@ impl<K: Eq> Slider<'_, K> {
         (hunk.old.end < ceiling && keys[start] == keys[end]).then(|| hunk.shifted(1, 1))
     }
 
+    fn best_places<S: Ord>(&self, mut hunks: Vec<Hunk>, score: impl Fn(&Hunk) -> S) -> Vec<Hunk> {
+        for at in 0..hunks.len() {
+            let floor = at.checked_sub(1).map_or(0, |before| hunks[before].old.end + 1);
+            let ceiling = hunks.get(at + 1).map_or(self.old.len(), |after| after.old.start - 1);
+            let ups = successors(Some(hunks[at].clone()), |hunk| self.up(hunk, floor));
+            let downs = successors(self.down(&hunks[at], ceiling), |hunk| self.down(hunk, ceiling));
+            let places: Vec<Hunk> = ups.take(FARTHEST).chain(downs.take(FARTHEST)).collect();
+            if places.len() > 1 {
+                hunks[at] = places.into_iter().min_by_key(&score).unwrap_or_else(|| hunks[at].clone());
+            }
+        }
+        hunks
+    }
+
     /// A diff may cut one new block in two by pairing a brace inside it. Sliding the halves together mends that.
     fn merge_what_meets(&self, hunks: Vec<Hunk>) -> Vec<Hunk> {
         let mut merged: Vec<Hunk> = Vec::new();
@@ -76,9 +118,9 @@ impl<K: Eq> Slider<'_, K> {
             return None;
         }
         let first =
-            std::iter::successors(Some(first.clone()), |hunk| self.down(hunk, second.old.start)).last()?;
+            successors(Some(first.clone()), |hunk| self.down(hunk, second.old.start)).last()?;
         let second =
-            std::iter::successors(Some(second.clone()), |hunk| self.up(hunk, first.old.end)).last()?;
+            successors(Some(second.clone()), |hunk| self.up(hunk, first.old.end)).last()?;
         (first.old.end == second.old.start).then(|| first.through(&second))
     }
 }
@@ -101,10 +143,11 @@ fn badness(sides: &Comparison, hunk: &Hunk) -> impl Ord + use<> {
     } else {
         // One's own lines are the likeliest to be deleted, and another agent's the least.
         let cost = |old: usize| sides.added(old).map_or(1, |mark| 2 * usize::from(sides.is_foreign(mark)));
-        (
-            &sides.old[hunk.old.clone()],
-            (cut(hunk.old.start) + cut(hunk.old.end), hunk.old.clone().map(cost).sum()),
-        )
+        // Taking the blank line off the end of a block leaves it whole.
+        let mut filled = hunk.old.clone().filter(|old| !sides.old[*old].is_blank());
+        let first = filled.next();
+        let cuts = first.map_or(0, |first| cut(first) + cut(filled.next_back().unwrap_or(first) + 1));
+        (&sides.old[hunk.old.clone()], (cuts, hunk.old.clone().map(cost).sum()))
     };
     let blank_edge = [lines.first(), lines.last()].into_iter().flatten().any(Text::is_blank);
     let indent = lines.iter().find(|line| !line.is_blank()).map_or(0, Text::indent);

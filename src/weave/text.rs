@@ -30,7 +30,7 @@ impl Text {
 
     /// Whether it holds more than punctuation. Braces and blanks recur everywhere and identify nothing.
     pub fn is_significant(&self) -> bool {
-        self.iter().copied().any(is_wordlike)
+        is_significant(self)
     }
 
     pub(super) fn indent(&self) -> usize {
@@ -42,6 +42,10 @@ impl Text {
         let counts = |byte: &u8| if by_formatter { is_wordlike(*byte) } else { !byte.is_ascii_whitespace() };
         self.iter().copied().filter(counts).collect()
     }
+}
+
+pub(super) fn is_significant(line: &[u8]) -> bool {
+    line.iter().copied().any(is_wordlike)
 }
 
 fn is_wordlike(byte: u8) -> bool {
