@@ -4,6 +4,7 @@ mod agent_hook;
 mod arguments;
 mod commit;
 mod own;
+mod undo;
 mod patches;
 mod saipen;
 mod savepoints;
@@ -68,6 +69,8 @@ enum Command {
     #[command(flatten)]
     Own(own::Command),
     #[command(flatten)]
+    Undo(undo::Command),
+    #[command(flatten)]
     Setup(setup::Command),
     #[command(flatten)]
     Patches(patches::Command),
@@ -98,6 +101,7 @@ fn dispatch(Cli { globals, command }: Cli) -> Result<ExitCode> {
     match command {
         Command::See(command) => see::run(command, &globals),
         Command::Own(command) => own::run(command, &globals),
+        Command::Undo(command) => undo::run(command, &globals),
         Command::Setup(command) => setup::run(command, &globals),
         Command::Patches(command) => patches::run(command, &globals),
         Command::Savepoints(command) => savepoints::run(command, &globals),

@@ -28,6 +28,13 @@ pub enum Command {
     /// Remove saiguard's hooks, and put back those that were there
     #[command(after_help = "Example:\n  saiguard uninstall")]
     Uninstall,
+    /// Check the hooks, the settings and the ledger
+    #[command(after_help = "Examples:\n  saiguard doctor\n  saiguard doctor --fix")]
+    Doctor {
+        /// Put displaced hooks back, and set a damaged ledger aside
+        #[arg(long)]
+        fix: bool,
+    },
     /// Print completions for a shell
     #[command(
         after_help = "Example:\n  saiguard completions bash > ~/.local/share/bash-completion/completions/saiguard"
@@ -79,6 +86,11 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
                     if text.is_empty() { "saiguard was not installed here.\n".to_owned() } else { text }
                 },
             )
+        }
+        Command::Doctor { fix } => {
+            let diagnosis = crate::ops::doctor::diagnose(globals.acting_as.as_deref(), fix)?;
+            globals.answer(|| &diagnosis, || diagnosis.text())?;
+            Ok(ExitCode::from(u8::from(!diagnosis.ok)))
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

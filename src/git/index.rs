@@ -43,6 +43,13 @@ impl Repo {
         self.git(["read-tree", "--reset", "-i", &tree.to_string()]).index(private).output().map(drop)
     }
 
+    /// How many paths the shared index holds, read from its header.
+    pub fn tracked_count(&self) -> u32 {
+        let mut header = [0; 12];
+        let _ = File::open(self.shared_index()).and_then(|mut index| std::io::Read::read_exact(&mut index, &mut header));
+        u32::from_be_bytes([header[8], header[9], header[10], header[11]])
+    }
+
     pub fn write_tree(&self, index: &Path) -> Result<ObjectId> {
         self.git(["write-tree"]).index(index).object_id()
     }

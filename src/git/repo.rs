@@ -238,6 +238,14 @@ impl Repo {
         }
     }
 
+    /// The major and minor version of the user's git.
+    pub fn git_version(&self) -> Result<(u32, u32)> {
+        let answer = self.git(["version"]).output()?;
+        let text = answer.to_str_lossy();
+        let mut numbers = text.split([' ', '.']).filter_map(|word| word.trim().parse().ok());
+        numbers.next().zip(numbers.next()).context("cannot read git's version")
+    }
+
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
         Ok(self.setting(key)?.and_then(|value| git2::Config::parse_bool(value).ok()))
     }

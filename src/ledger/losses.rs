@@ -31,7 +31,7 @@ pub struct LossRecord {
     pub by: Credit,
     /// The command after which it was gone, in a few words; empty if unknown.
     pub cause: String,
-    /// Its own author wrote over it, which is no accident.
+    /// Its own author or a formatter wrote over it, which is no accident.
     pub draft: bool,
     /// The calls that were still open, and may only have been half-way through writing the file.
     pub during: Vec<String>,

@@ -16,3 +16,6 @@ pub mod savepoints;
 pub mod workspace;
 
 pub use workspace::Workspace;
+pub mod discard;
+pub mod doctor;
+pub mod rescue;

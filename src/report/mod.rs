@@ -14,3 +14,5 @@ pub mod savepoints;
 pub mod status;
 pub mod style;
 pub mod table;
+pub mod doctor;
+pub mod rescue;

@@ -102,9 +102,11 @@ impl Tracker<'_> {
         let is_rewrite = |mark: &Mark| mark.credit.at == self.now && *mark.owner() == attribution.actor;
         let written_over = attribution.effect != Some(Effect::Restores)
             && now.weave().lines().iter().filter_map(Line::added).any(|mark| is_rewrite(mark));
+        let is_still_there = |owner: &Owner| now.marks().any(|mark| mark.owner() == owner);
+        let reformatted = attribution.effect == Some(Effect::Formats) && owners.iter().all(is_still_there);
         let id = self.ledger.put_loss(&LossRecord {
             id: 0,
-            draft: written_over && owners.iter().all(|owner| *owner == attribution.actor),
+            draft: reformatted || (written_over && owners.iter().all(|owner| *owner == attribution.actor)),
             by: crate::model::Credit { owner: attribution.actor.clone(), ..attribution.credit.clone() },
             cause: attribution.cause.clone(),
             during: attribution.unfinished.clone(),
@@ -118,7 +120,7 @@ impl Tracker<'_> {
                 Actor::Person => "someone".to_owned(),
             },
         );
-        let victims: BTreeSet<_> = owners.iter().flat_map(Owner::agents).collect();
+        let victims: BTreeSet<_> = owners.iter().flat_map(Owner::agents).filter(|_| !reformatted).collect();
         for victim in victims.into_iter().filter(|victim| !actor.involves(&(*victim).into())) {
             let is_shared =
                 |mark: &Mark| mark.owner().involves(&victim.into()) && mark.owner().sole_author().is_none();

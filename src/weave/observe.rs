@@ -116,6 +116,9 @@ impl Rewrite<'_> {
         if sides.old[hunk.old.start].indent() != sides.new[hunk.new.start].indent() {
             self.reindented.extend(hunk.old.clone().map(|old| (old, is_base.then_some(mark.id))));
         }
+        // A formatter may change any byte, so the earlier form is kept: it may be what is staged.
+        let was_reworded = |old: &usize| sides.by_formatter && sides.added(*old).is_some();
+        self.lost.extend(hunk.old.clone().filter(was_reworded).map(|old| sides.places[old]));
         for old in hunk.old.clone() {
             self.delete(sides.places[old], &mark);
         }
@@ -191,7 +194,9 @@ impl Rewrite<'_> {
             }
         }
         let only_blanks = self.sides.new[new.clone()].iter().all(Text::is_blank);
-        if let Some(first) = rewritten.first().filter(|_| !new.is_empty()) {
+        if let Some(first) = rewritten.first().filter(|_| self.sides.by_formatter) {
+            mark = first.with_owner(rewritten.iter().fold(first.owner().clone(), |all, old| all.joined(old.owner())));
+        } else if let Some(first) = rewritten.first().filter(|_| !new.is_empty()) {
             // A rewrite carries on the change that it cuts into, and has the same dependencies.
             mark.id = first.id;
             for old in &rewritten {
@@ -204,7 +209,7 @@ impl Rewrite<'_> {
         } else if deleted.iter().all(|at| !lines[*at].in_base()) && !new.is_empty() {
             let enclosing = self.enclosing(deleted.first().map_or(place, |first| *first)..place);
             match enclosing.first() {
-                Some(block) if only_blanks => mark = Mark::clone(block),
+                Some(block) if only_blanks || self.sides.by_formatter => mark = Mark::clone(block),
                 _ => mark.needs.extend(enclosing.iter().map(|block| block.id)),
             }
         }

@@ -72,7 +72,7 @@ fn amending_keeps_the_author_the_message_and_the_record() {
     bob.saiguard(&["commit", "--amend"]).ok();
     assert_eq!(last(&repo, "%P %s %aI"), format!("{base} Title 2020-02-02T02:02:02+02:00"));
     repo.git(&["reset", "-q", "HEAD~"]).ok();
-    assert_eq!(repo.changes("a"), ["owned bob +21..22", "owned alice +23"]);
+    assert_eq!(repo.changes("a"), ["owned bob +21", "owned bob +22", "owned alice +23"]);
     assert_eq!(repo.changes("b"), ["owned bob +21"]);
 }
 

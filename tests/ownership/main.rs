@@ -11,6 +11,7 @@ mod index;
 mod install;
 mod readme;
 mod reports;
+mod rescue;
 mod rules;
 mod weave_model;
 mod whole_files;

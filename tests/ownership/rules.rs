@@ -123,7 +123,7 @@ fn a_known_formatter_keeps_owners_whatever_it_does() {
     let repo = TestRepo::with_files(&[("m.py", "import b\nimport d\n\nx = 1\n")]).installed();
     repo.agent("alice").write("m.py", "import b\nimport d\nimport a\n\nx = 1\ny = f('q', 2)\n");
     repo.write_script("../black", r#"printf 'import a\nimport b\nimport d\n\nx = 1\ny = f(\n    "q",\n    2,\n)\n' > m.py"#);
-    repo.agent("bob").saiguard(&["run", "--", "../black", "m.py"]).ok();
+    repo.sh("PATH=$PWD/..:$PATH saiguard run --as bob -- black m.py").ok();
     assert_eq!(repo.changes("m.py"), ["owned alice +1 +6..9"]);
 }
 

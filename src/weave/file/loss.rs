@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Content, Fact, FileWeave};
 use crate::model::Mark;
-use crate::weave::{Block, Edit, Line, text};
+use crate::weave::{Block, Edit, Line, Status, text};
 
 /// A file as it was, and the changes in it that the next state no longer had.
 #[derive(Clone, Debug)]
@@ -44,6 +44,18 @@ impl FileLoss {
     /// The lost lines, in case they turn up in another file.
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
         Block::at(&self.earlier.weave.lines, &self.places).into_iter().map(Block::in_another_file)
+    }
+
+    /// The earlier file with the lost changes as its only ones, for showing them.
+    pub fn alone(&self) -> FileWeave {
+        let line = |(at, line): (usize, &Line)| match self.places.binary_search(&at) {
+            Ok(_) => Some(line.clone()),
+            Err(_) => line.is_visible().then(|| Line::new(&line.text, Status::Kept)),
+        };
+        let mut file = self.earlier.clone();
+        file.weave.lines = self.earlier.weave.lines.iter().enumerate().filter_map(line).collect();
+        file.facts.retain(|fact, _| self.facts.contains(fact));
+        file
     }
 
     /// Only the selected part of this loss.

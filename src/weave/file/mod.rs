@@ -196,6 +196,18 @@ impl FileWeave {
         file
     }
 
+    /// Like `without`, but a new file stays for the sake of others' lines in it, and becomes theirs.
+    pub fn discarding(&self, select: &dyn Fn(&Mark) -> bool) -> Self {
+        let mut file = self.clone();
+        if let Some(creation) = self.facts.get(&Fact::Created).filter(|creation| select(creation)) {
+            match self.weave.marks().find(|mark| !select(mark)) {
+                Some(heir) => drop(file.facts.insert(Fact::Created, Rc::new(creation.with_owner(heir.owner().clone())))),
+                None => return self.without(&|_| true),
+            }
+        }
+        file.without(select)
+    }
+
     /// Replaces each mark on the chosen lines for which `relabel` gives a new one. Facts go with the whole file.
     pub fn reassign(&mut self, chosen: &Lines, relabel: &mut dyn FnMut(&Mark) -> Option<Mark>) {
         let chosen = if self.is_whole() || self.mode.is_none() { &Lines::All } else { chosen };

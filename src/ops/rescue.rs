@@ -1,0 +1,105 @@
+//! Finds work that left the working tree without being committed, and brings it back.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::Workspace;
+use crate::ledger::{LossId, LossRecord};
+use crate::model::{Actor, Evidence, Failure, Owner, State};
+use crate::report::rescue::Found;
+use crate::tracker::Tracker;
+use crate::writer;
+
+/// A list longer than this helps nobody, and each entry is compared with its file.
+const MOST_LISTED: usize = 1000;
+
+pub struct Query {
+    pub id: Option<LossId>,
+    pub owner: Option<Actor>,
+    /// Also earlier drafts that their own author wrote over.
+    pub drafts: bool,
+}
+
+impl Query {
+    /// Latest first.
+    fn ids(&self, tracker: &Tracker) -> Result<Vec<LossId>> {
+        if let Some(agent) = self.owner.as_ref().and_then(Actor::agent) {
+            tracker.ledger.known_agent(agent, tracker.now)?;
+        }
+        let Some(id) = self.id else { return tracker.ledger.loss_ids(self.drafts) };
+        if tracker.ledger.loss(id)?.is_none() {
+            bail!(Failure::cannot_run(format!("there is no lost work with the id {id}")).hint("list it with `saiguard rescue`"));
+        }
+        Ok(vec![id])
+    }
+
+    /// The part of loss `id` that is asked for, and that is neither in the working tree nor in HEAD.
+    fn missing(&self, tracker: &Tracker, id: LossId) -> Result<Option<LossRecord>> {
+        let Some(record) = tracker.ledger.loss(id)? else { return Ok(None) };
+        let wanted = record.loss.of(&|mark| self.owner.as_ref().is_none_or(|owner| mark.owner().involves(owner)));
+        let now = tracker.file(record.loss.earlier.path())?;
+        Ok(wanted.and_then(|loss| loss.missing_from(&now)).map(|loss| LossRecord { loss, ..record }))
+    }
+}
+
+fn found(tracker: &Tracker, record: LossRecord) -> Result<Found> {
+    let rescuable = match record.loss.earlier.opaque_id() {
+        Some(id) => tracker.ledger.has_blob(id)? || tracker.repo.object_size(id).is_ok(),
+        None => true,
+    };
+    Ok(Found { summary: tracker.summary(&record.loss.alone()), record, rescuable })
+}
+
+pub fn list(workspace: &Workspace, query: &Query) -> Result<Vec<Found>> {
+    let (tracker, _) = workspace.scan(&[])?;
+    let mut list = Vec::new();
+    for id in query.ids(&tracker)? {
+        let Some(record) = query.missing(&tracker, id)? else { continue };
+        // The person tidying their own edits would bury what matters, unless that left none of them.
+        let is_tidying = record.by.owner.state() == State::Unattributed
+            && record.loss.marks().all(|mark| mark.owner().state() == State::Unattributed)
+            && record.loss.marks().count() < record.loss.earlier.marks().filter(|mark| mark.owner().state() == State::Unattributed).count();
+        if query.id.is_some() || query.drafts || !is_tidying {
+            list.push(found(&tracker, record)?);
+        }
+        if list.len() == MOST_LISTED {
+            break;
+        }
+    }
+    Ok(list)
+}
+
+/// Merges the work back under its owners, overwriting nothing. Returns what came back, and what could not.
+pub fn restore(workspace: &Workspace, query: &Query) -> Result<(Vec<Found>, Vec<Found>)> {
+    let (mut tracker, _) = workspace.scan(&[])?;
+    let (mut restored, mut blocked) = (Vec::new(), Vec::new());
+    for id in query.ids(&tracker)? {
+        let Some(record) = query.missing(&tracker, id)? else { continue };
+        let entry = found(&tracker, record)?;
+        let now = tracker.file(entry.record.loss.earlier.path())?;
+        let Some(merged) = now.with_rescued(&entry.record.loss).filter(|_| entry.rescuable) else {
+            blocked.push(entry);
+            continue;
+        };
+        // The caller gains nothing, not even a line ending that the merge adds.
+        let credit = tracker.credit(Owner::unattributed(), Evidence::Saiguard);
+        tracker.rewrite(&[(now, merged)], credit, "saiguard rescue")?;
+        tracker.ledger.retract_notices(id)?;
+        restored.push(entry);
+    }
+    tracker.save()?;
+    Ok((restored, blocked))
+}
+
+/// Writes the whole file as it was before loss `id` to a new file.
+pub fn save_copy(workspace: &Workspace, id: LossId, output: &Path) -> Result<()> {
+    let (tracker, _) = workspace.open()?;
+    Query { id: Some(id), owner: None, drafts: true }.ids(&tracker)?;
+    let content = tracker.ledger.loss(id)?.and_then(|record| record.loss.earlier.working());
+    let bytes = content.map(|content| tracker.bytes_of(&content.body)).transpose()?.flatten();
+    if output.symlink_metadata().is_ok() {
+        bail!(Failure::refused(format!("'{}' exists, and rescue overwrites nothing", output.display())));
+    }
+    writer::put_file(output, &bytes.context("no copy of that file was kept")?, None)
+}
