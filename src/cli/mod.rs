@@ -4,13 +4,13 @@ mod agent_hook;
 mod arguments;
 mod commit;
 mod own;
-mod undo;
 mod patches;
 mod saipen;
 mod savepoints;
 mod see;
 mod setup;
 pub mod terminal;
+mod undo;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

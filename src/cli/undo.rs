@@ -28,7 +28,9 @@ pub enum Command {
         paths: Vec<PathBuf>,
     },
     /// List, show or bring back work that vanished without being committed
-    #[command(after_help = "Examples:\n  saiguard rescue\n  saiguard rescue 12\n  saiguard rescue 12 --restore\n  saiguard rescue --agent alice --restore")]
+    #[command(
+        after_help = "Examples:\n  saiguard rescue\n  saiguard rescue 12\n  saiguard rescue 12 --restore\n  saiguard rescue --agent alice --restore"
+    )]
     #[command(group = ArgGroup::new("which").multiple(true))]
     Rescue {
         /// One entry of the list
@@ -56,10 +58,16 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
             let discarded = discard::discard(workspace, &typed_paths(&workspace.repo, &paths)?, dry_run)?;
             globals.answer(|| discarded.json(), || discarded.text())
         }
-        Command::Rescue { id: Some(id), output: Some(output), .. } => rescue::save_copy(workspace, id, &output).map(|()| ExitCode::SUCCESS),
+        Command::Rescue { id: Some(id), output: Some(output), .. } => {
+            rescue::save_copy(workspace, id, &output).map(|()| ExitCode::SUCCESS)
+        }
         Command::Rescue { id, agent, restore, all, .. } => {
             let query = Query { id, owner: agent, drafts: all };
-            if restore { restore_work(workspace, &query, globals) } else { list_work(workspace, &query, globals) }
+            if restore {
+                restore_work(workspace, &query, globals)
+            } else {
+                list_work(workspace, &query, globals)
+            }
         }
     }
 }
@@ -75,7 +83,11 @@ fn list_work(workspace: &Workspace, query: &Query, globals: &Globals) -> Result<
     let code = globals.answer(|| json!({ "lost": list_json(&list, query.id.is_some()) }), text);
     if let Some(first) = list.first().filter(|_| !globals.json) {
         let id = first.record.id;
-        let show = if query.id.is_none() { format!("`saiguard rescue {id}` shows an entry, and ") } else { String::new() };
+        let show = if query.id.is_none() {
+            format!("`saiguard rescue {id}` shows an entry, and ")
+        } else {
+            String::new()
+        };
         terminal::tell(&style::hint(format!("{show}`saiguard rescue {id} --restore` brings it back")));
     }
     code
@@ -83,13 +95,25 @@ fn list_work(workspace: &Workspace, query: &Query, globals: &Globals) -> Result<
 
 fn restore_work(workspace: &Workspace, query: &Query, globals: &Globals) -> Result<ExitCode> {
     let ((restored, blocked), now) = (rescue::restore(workspace, query)?, Timestamp::now());
-    let text = || if restored.is_empty() { "Nothing was restored.\n".to_owned() } else { format!("Restored:\n{}", list_text(&restored, now)) };
-    globals.answer(|| json!({ "restored": list_json(&restored, false), "blocked": list_json(&blocked, false) }), text)?;
+    let text = || {
+        if restored.is_empty() {
+            "Nothing was restored.\n".to_owned()
+        } else {
+            format!("Restored:\n{}", list_text(&restored, now))
+        }
+    };
+    globals.answer(
+        || json!({ "restored": list_json(&restored, false), "blocked": list_json(&blocked, false) }),
+        text,
+    )?;
     if let Some(first) = blocked.first() {
         bail!(
             Failure::refused("some work cannot be merged back without overwriting what is there now")
                 .details(list_text(&blocked, now).lines().map(str::to_owned))
-                .hint(format!("get it as a file of its own with `saiguard rescue {} --output <new file>`", first.record.id))
+                .hint(format!(
+                    "get it as a file of its own with `saiguard rescue {} --output <new file>`",
+                    first.record.id
+                ))
         );
     }
     Ok(ExitCode::SUCCESS)

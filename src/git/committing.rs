@@ -37,7 +37,14 @@ impl Repo {
     /// Adds `Key: value` lines to the message in `file`, unless it has them.
     pub fn add_trailers(&self, file: &Path, trailers: &[String]) -> Result<()> {
         // Nothing in our messages is a comment, and trailers would go above one.
-        let command = self.git(["-c", "core.commentChar=\x01", "interpret-trailers", "--in-place", "--no-divider", "--if-exists=addIfDifferent"]);
+        let command = self.git([
+            "-c",
+            "core.commentChar=\x01",
+            "interpret-trailers",
+            "--in-place",
+            "--no-divider",
+            "--if-exists=addIfDifferent",
+        ]);
         command
             .args(trailers.iter().map(|trailer| format!("--trailer={trailer}")))
             .arg(file)

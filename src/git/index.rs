@@ -46,7 +46,8 @@ impl Repo {
     /// How many paths the shared index holds, read from its header.
     pub fn tracked_count(&self) -> u32 {
         let mut header = [0; 12];
-        let _ = File::open(self.shared_index()).and_then(|mut index| std::io::Read::read_exact(&mut index, &mut header));
+        let _ = File::open(self.shared_index())
+            .and_then(|mut index| std::io::Read::read_exact(&mut index, &mut header));
         u32::from_be_bytes([header[8], header[9], header[10], header[11]])
     }
 

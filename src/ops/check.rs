@@ -111,7 +111,9 @@ pub fn repair_stale_entries(tracker: &mut Tracker, changes: &[PathChange]) -> Re
         let file = tracker.file(&change.path)?;
         let stale = tracker.stored(change.new)?.map(|(_, content)| content);
         // Where the working file has gone back too, the undoing is meant.
-        if *file.path() == change.path && file.distance_to(stale.as_ref()) > file.distance_to(file.base_content().as_ref()) {
+        if *file.path() == change.path
+            && file.distance_to(stale.as_ref()) > file.distance_to(file.base_content().as_ref())
+        {
             let entry = entries.remove(at);
             let fresh = if entry.committed == change.old { entry.fresh } else { change.old };
             tracker.repo.put_staged(&tracker.repo.commit_index(), &change.path, fresh)?;

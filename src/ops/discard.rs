@@ -46,18 +46,28 @@ fn unstage(tracker: &mut Tracker, me: &Actor, paths: &[RepoPath]) -> Result<()> 
     let (repo, base) = (tracker.repo, tracker.base_tree());
     let mut staged = repo.staged(&repo.shared_index(), base)?;
     let discarded = tracker.ledger.file_rows()?.into_iter().filter(|row| row.is_within(paths));
-    let discarded: std::collections::BTreeSet<RepoPath> = discarded.flat_map(|row| [row.base_path().clone(), row.path]).collect();
+    let discarded: std::collections::BTreeSet<RepoPath> =
+        discarded.flat_map(|row| [row.base_path().clone(), row.path]).collect();
     staged.retain(|change| discarded.contains(&change.path));
 
-    let seen: BTreeMap<_, _> = staged.iter().map(|PathChange { path, new, .. }| (path.clone(), *new)).collect();
+    let seen: BTreeMap<_, _> =
+        staged.iter().map(|PathChange { path, new, .. }| (path.clone(), *new)).collect();
     let mut rests = Vec::new();
-    tracker.attribute_staged(&staged, &|owner| owner.is_only(me), &Owner::unattributed(), |_, working, staged| {
-        // What was only ever staged is in no record of ours, so it could not be rescued.
-        let is_mine = |mark: &Mark| mark.owner().is_only(me) && (me.agent().is_some() || working.marks().any(|live| live.id == mark.id));
-        if staged.marks().any(|mark| is_mine(mark)) {
-            rests.push((staged.path().clone(), staged.discarding(&is_mine)));
-        }
-    })?;
+    tracker.attribute_staged(
+        &staged,
+        &|owner| owner.is_only(me),
+        &Owner::unattributed(),
+        |_, working, staged| {
+            // What was only ever staged is in no record of ours, so it could not be rescued.
+            let is_mine = |mark: &Mark| {
+                mark.owner().is_only(me)
+                    && (me.agent().is_some() || working.marks().any(|live| live.id == mark.id))
+            };
+            if staged.marks().any(|mark| is_mine(mark)) {
+                rests.push((staged.path().clone(), staged.discarding(&is_mine)));
+            }
+        },
+    )?;
     let mut wanted = seen.clone();
     for (old_path, rest) in rests {
         wanted.insert(old_path, None);

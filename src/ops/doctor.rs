@@ -19,7 +19,9 @@ const FIX: &str = "run `saiguard doctor --fix`";
 pub fn diagnose(acting_as: Option<&str>, fix: bool) -> Result<Diagnosis> {
     let (caller, repo) = (Caller::new(acting_as)?, Repo::current()?);
     let (config, settings) = match Config::load(repo.root()) {
-        Ok(config) if repo.root().join(config::FILE_NAME).exists() => (config, Check::ok("settings", config::FILE_NAME)),
+        Ok(config) if repo.root().join(config::FILE_NAME).exists() => {
+            (config, Check::ok("settings", config::FILE_NAME))
+        }
         Ok(config) => (config, Check::ok("settings", "the defaults")),
         Err(error) => (Config::default(), failed("settings", &error)),
     };
@@ -29,7 +31,11 @@ pub fn diagnose(acting_as: Option<&str>, fix: bool) -> Result<Diagnosis> {
     checks.extend(speed(&workspace.repo)?);
 
     let mut agents = wiring::inspect(&workspace.repo)?;
-    let unwired: Vec<_> = agents.iter().filter(|agent| agent.state == WiringState::Missing).map(|agent| agent.agent).collect();
+    let unwired: Vec<_> = agents
+        .iter()
+        .filter(|agent| matches!(agent.state, WiringState::Outdated | WiringState::Unwired))
+        .map(|agent| agent.agent)
+        .collect();
     if fix && !unwired.is_empty() {
         wiring::wire(&workspace.repo, &unwired)?;
         agents = wiring::inspect(&workspace.repo)?;
@@ -56,12 +62,23 @@ fn ledger(workspace: &Workspace, fix: bool) -> Check {
         Ok(workspace.scan(&[])?.0.summaries(&[])?.len())
     };
     match examine() {
-        Ok(files) => Check::ok("ledger", format!("format {}, {}", ledger::FORMAT, crate::model::counted(files, "dirty file"))),
+        Ok(files) => Check::ok(
+            "ledger",
+            format!("format {}, {}", ledger::FORMAT, crate::model::counted(files, "dirty file")),
+        ),
         Err(error) if error.is::<Damaged>() && !fix => Check::fault("ledger", format!("{error:#}"), FIX),
-        Err(error) if error.is::<Damaged>() => match Ledger::set_aside(&folder).and_then(|aside| examine().map(|_| aside)) {
-            Ok(aside) => Check::mended("ledger", format!("damaged, so moved to '{}'; what is uncommitted is now unattributed", aside.display())),
-            Err(error) => failed("ledger", &error),
-        },
+        Err(error) if error.is::<Damaged>() => {
+            match Ledger::set_aside(&folder).and_then(|aside| examine().map(|_| aside)) {
+                Ok(aside) => Check::mended(
+                    "ledger",
+                    format!(
+                        "damaged, so moved to '{}'; what is uncommitted is now unattributed",
+                        aside.display()
+                    ),
+                ),
+                Err(error) => failed("ledger", &error),
+            }
+        }
         Err(error) => failed("ledger", &error),
     }
 }
@@ -69,13 +86,18 @@ fn ledger(workspace: &Workspace, fix: bool) -> Check {
 fn git_hooks(workspace: &Workspace, fix: bool) -> Result<Check> {
     let folder = install::configured_folder(&workspace.repo)?;
     let missing = install::missing_hooks(&folder);
-    let names: Vec<_> = missing.iter().filter_map(|hook| hook.file_name()).map(|name| name.to_string_lossy()).collect();
+    let names: Vec<_> =
+        missing.iter().filter_map(|hook| hook.file_name()).map(|name| name.to_string_lossy()).collect();
     let shown = folder.strip_prefix(workspace.repo.root()).unwrap_or(&folder).display();
     if missing.is_empty() {
         return Ok(Check::ok("git hooks", format!("in {shown}")));
     }
     if !fix {
-        return Ok(Check::fault("git hooks", format!("missing from {shown}, or displaced: {}", names.join(", ")), FIX));
+        return Ok(Check::fault(
+            "git hooks",
+            format!("missing from {shown}, or displaced: {}", names.join(", ")),
+            FIX,
+        ));
     }
     install::install_hooks(workspace)?;
     Ok(Check::mended("git hooks", format!("put back: {}", names.join(", "))))
@@ -86,7 +108,8 @@ fn speed(repo: &Repo) -> Result<Option<Check>> {
     let cached = repo.flag("core.untrackedCache")?.or(repo.flag("feature.manyFiles")?) == Some(true);
     let watcher = if cfg!(target_os = "linux") { "" } else { " and `git config core.fsmonitor true`" };
     Ok((files >= LARGE_TREE && !cached).then(|| {
-        let hint = format!("`git config core.untrackedCache true`{watcher} would speed up git and saiguard alike");
+        let hint =
+            format!("`git config core.untrackedCache true`{watcher} would speed up git and saiguard alike");
         Check::advice("speed", format!("{files} files, and no untracked cache"), &hint)
     }))
 }

@@ -29,7 +29,10 @@ impl Query {
         }
         let Some(id) = self.id else { return tracker.ledger.loss_ids(self.drafts) };
         if tracker.ledger.loss(id)?.is_none() {
-            bail!(Failure::cannot_run(format!("there is no lost work with the id {id}")).hint("list it with `saiguard rescue`"));
+            bail!(
+                Failure::cannot_run(format!("there is no lost work with the id {id}"))
+                    .hint("list it with `saiguard rescue`")
+            );
         }
         Ok(vec![id])
     }
@@ -37,7 +40,8 @@ impl Query {
     /// The part of loss `id` that is asked for, and that is neither in the working tree nor in HEAD.
     fn missing(&self, tracker: &Tracker, id: LossId) -> Result<Option<LossRecord>> {
         let Some(record) = tracker.ledger.loss(id)? else { return Ok(None) };
-        let wanted = record.loss.of(&|mark| self.owner.as_ref().is_none_or(|owner| mark.owner().involves(owner)));
+        let wanted =
+            record.loss.of(&|mark| self.owner.as_ref().is_none_or(|owner| mark.owner().involves(owner)));
         let now = tracker.file(record.loss.earlier.path())?;
         Ok(wanted.and_then(|loss| loss.missing_from(&now)).map(|loss| LossRecord { loss, ..record }))
     }
@@ -59,7 +63,13 @@ pub fn list(workspace: &Workspace, query: &Query) -> Result<Vec<Found>> {
         // The person tidying their own edits would bury what matters, unless that left none of them.
         let is_tidying = record.by.owner.state() == State::Unattributed
             && record.loss.marks().all(|mark| mark.owner().state() == State::Unattributed)
-            && record.loss.marks().count() < record.loss.earlier.marks().filter(|mark| mark.owner().state() == State::Unattributed).count();
+            && record.loss.marks().count()
+                < record
+                    .loss
+                    .earlier
+                    .marks()
+                    .filter(|mark| mark.owner().state() == State::Unattributed)
+                    .count();
         if query.id.is_some() || query.drafts || !is_tidying {
             list.push(found(&tracker, record)?);
         }

@@ -38,7 +38,12 @@ impl Check {
     }
 
     pub fn fault(name: &'static str, detail: String, hint: &str) -> Self {
-        Self { name, state: Finding::Fault, detail, hint: Some(hint.to_owned()).filter(|hint| !hint.is_empty()) }
+        Self {
+            name,
+            state: Finding::Fault,
+            detail,
+            hint: Some(hint.to_owned()).filter(|hint| !hint.is_empty()),
+        }
     }
 }
 
@@ -65,7 +70,9 @@ impl Diagnosis {
             vec![(style, word.to_owned()), (PLAIN, check.name.to_owned()), (PLAIN, printable(&check.detail))]
         };
         let lines = table::lines(&self.checks.iter().map(row).collect::<Vec<_>>());
-        let with_hint = |(line, check): (String, &Check)| line + "\n" + &check.hint.as_ref().map(hint).unwrap_or_default();
+        let with_hint = |(line, check): (String, &Check)| {
+            line + "\n" + &check.hint.as_ref().map(hint).unwrap_or_default()
+        };
         let checks = lines.into_iter().zip(&self.checks).map(with_hint);
         checks.chain(self.agents.iter().map(super::agent::wiring::text)).collect()
     }

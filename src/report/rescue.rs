@@ -21,7 +21,8 @@ pub struct Discarded {
 
 impl Discarded {
     pub fn text(&self) -> String {
-        let heading = if self.dry_run { "Would discard:" } else { "Discarded (`saiguard rescue` can bring it back):" };
+        let heading =
+            if self.dry_run { "Would discard:" } else { "Discarded (`saiguard rescue` can bring it back):" };
         let mut text = format!("{heading}\n{}", listing(&self.files, &self.me));
         if !self.left.is_empty() {
             let _ = writeln!(text, "{} {}", paint(DIM, "Left alone:"), by_owner(&self.left));
@@ -48,7 +49,9 @@ impl Found {
         let LossRecord { by, cause, .. } = &self.record;
         let cause = if cause.is_empty() { "a command".to_owned() } else { printable(cause) };
         match by.owner.state() {
-            State::Unattributed if self.record.cause.is_empty() => format!("{}, cause not reported", by.at.age(now)),
+            State::Unattributed if self.record.cause.is_empty() => {
+                format!("{}, cause not reported", by.at.age(now))
+            }
             State::Unattributed => format!("{}, after {cause}", by.at.age(now)),
             _ => format!("{}, after {cause} by {}", by.at.age(now), by.owner),
         }
@@ -57,7 +60,12 @@ impl Found {
     /// With the lost lines in place.
     pub fn text(&self, now: Timestamp) -> String {
         let alone = self.record.loss.alone();
-        format!("{} {}\n{}", paint(BOLD, format!("Lost work {}:", self.record.id)), self.circumstances(now), diff::text(&alone, None))
+        format!(
+            "{} {}\n{}",
+            paint(BOLD, format!("Lost work {}:", self.record.id)),
+            self.circumstances(now),
+            diff::text(&alone, None)
+        )
     }
 }
 
@@ -65,7 +73,10 @@ pub fn list_text(list: &[Found], now: Timestamp) -> String {
     let mut cells = Vec::new();
     for found in list {
         for row @ (_, change) in rows(std::slice::from_ref(&found.summary)) {
-            let mut line = vec![(BOLD, found.record.id.to_string()), (owner_style(change.owner()), change.owner().to_string())];
+            let mut line = vec![
+                (BOLD, found.record.id.to_string()),
+                (owner_style(change.owner()), change.owner().to_string()),
+            ];
             line.extend(change_cells(row));
             line.push((DIM, found.circumstances(now)));
             line.extend((!found.rescuable).then(|| (WARNING, "too large to be rescued".to_owned())));

@@ -55,7 +55,11 @@ pub fn anchored_hunks<K: AsRef<[u8]> + Hash + Eq>(old: &[K], new: &[K]) -> Vec<H
     while let Some((stretch, depth)) = stretches.pop() {
         let (ours, theirs, start) = trimmed(&old[stretch.old.clone()], &new[stretch.new.clone()]);
         let placed = |hunk: &Hunk| hunk.shifted(stretch.old.start + start, stretch.new.start + start);
-        let anchors = if depth == 0 || ours.is_empty() || theirs.is_empty() { Vec::new() } else { anchors(ours, theirs) };
+        let anchors = if depth == 0 || ours.is_empty() || theirs.is_empty() {
+            Vec::new()
+        } else {
+            anchors(ours, theirs)
+        };
         if anchors.is_empty() {
             found.extend(hunks(ours, theirs).iter().map(placed));
             continue;

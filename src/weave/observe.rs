@@ -160,7 +160,8 @@ impl Rewrite<'_> {
         let is_back = |run: &&[usize]| {
             let whole = run.iter().all(|place| pairs.contains_key(place));
             let own = lines[run[0]].mark().is_some_and(|mark| !self.sides.is_foreign(mark));
-            (whole || own) && run.iter().any(|place| pairs.contains_key(place) && lines[*place].text.is_significant())
+            (whole || own)
+                && run.iter().any(|place| pairs.contains_key(place) && lines[*place].text.is_significant())
         };
         let runs = removed.chunk_by(|a, b| a + 1 == *b && lines[*a].mark() == lines[*b].mark());
         runs.filter(is_back).flatten().filter_map(|place| Some((*place, *pairs.get(place)?))).collect()
@@ -195,7 +196,8 @@ impl Rewrite<'_> {
         }
         let only_blanks = self.sides.new[new.clone()].iter().all(Text::is_blank);
         if let Some(first) = rewritten.first().filter(|_| self.sides.by_formatter) {
-            mark = first.with_owner(rewritten.iter().fold(first.owner().clone(), |all, old| all.joined(old.owner())));
+            mark = first
+                .with_owner(rewritten.iter().fold(first.owner().clone(), |all, old| all.joined(old.owner())));
         } else if let Some(first) = rewritten.first().filter(|_| !new.is_empty()) {
             // A rewrite carries on the change that it cuts into, and has the same dependencies.
             mark.id = first.id;
@@ -281,8 +283,13 @@ impl Rewrite<'_> {
     /// An insertion goes after removed lines, unless that would part them from their replacement.
     fn insertion_place(&self, gap: &Range<usize>) -> usize {
         let lines = self.sides.lines;
-        let next = lines.get(gap.end).and_then(Line::added).filter(|next| self.sides.is_foreign(next));
-        let replaced = |place: &usize| lines[*place].mark().zip(next).is_some_and(|(a, b)| a.id == b.id || a.owner() == b.owner());
+        let next = lines.get(gap.end).and_then(Line::added);
+        let replaced = |place: &usize| {
+            lines[*place]
+                .mark()
+                .zip(next)
+                .is_some_and(|(a, b)| a.id == b.id || (a.owner() == b.owner() && self.sides.is_foreign(b)))
+        };
         gap.clone().find(replaced).unwrap_or(gap.end)
     }
 

@@ -117,10 +117,8 @@ impl<K: Eq> Slider<'_, K> {
         if (first.old.is_empty(), first.new.is_empty()) != (second.old.is_empty(), second.new.is_empty()) {
             return None;
         }
-        let first =
-            successors(Some(first.clone()), |hunk| self.down(hunk, second.old.start)).last()?;
-        let second =
-            successors(Some(second.clone()), |hunk| self.up(hunk, first.old.end)).last()?;
+        let first = successors(Some(first.clone()), |hunk| self.down(hunk, second.old.start)).last()?;
+        let second = successors(Some(second.clone()), |hunk| self.up(hunk, first.old.end)).last()?;
         (first.old.end == second.old.start).then(|| first.through(&second))
     }
 }

@@ -71,7 +71,11 @@ fn a_killed_run_vouches_for_nothing_and_is_not_working() {
 fn run_passes_on_stdio_the_name_and_the_exit_code() {
     let repo = TestRepo::new();
     let script = "cat; echo $SAIGUARD_AGENT >&2; echo x >> a; exit 7";
-    let ran = repo.command(BINARY).args(["run", "--as", "Alice", "--", "sh", "-c", script]).run_with_input("in").exits(7);
+    let ran = repo
+        .command(BINARY)
+        .args(["run", "--as", "Alice", "--", "sh", "-c", script])
+        .run_with_input("in")
+        .exits(7);
     assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("in", "alice\n"));
     assert_eq!(repo.changes("a"), ["owned alice +21"]);
     repo.agent("alice").saiguard(&["run", "--", "no-such-program"]).exits(127).says("no-such-program");
@@ -82,7 +86,13 @@ fn run_passes_on_stdio_the_name_and_the_exit_code() {
 fn run_passes_on_a_signal_and_still_records_the_changes() {
     let repo = TestRepo::new();
     let script = "trap 'echo last >> a; exit 9' TERM; : > ../ready; while :; do sleep 0.01; done";
-    let mut child = repo.agent("alice").command(BINARY).args(["run", "--", "sh", "-c", script]).stdin(Stdio::null()).spawn().unwrap();
+    let mut child = repo
+        .agent("alice")
+        .command(BINARY)
+        .args(["run", "--", "sh", "-c", script])
+        .stdin(Stdio::null())
+        .spawn()
+        .unwrap();
     wait_until("it is ready", || repo.exists("../ready"));
     repo.sh(&format!("kill -TERM {}", child.id())).ok();
     assert_eq!(child.wait().unwrap().code(), Some(9));
@@ -94,7 +104,8 @@ fn an_ignored_file_is_never_stored() {
     let repo = TestRepo::with_files(&[(".gitignore", "*.env\n"), ("old.key", "committed\n")]).installed();
     repo.agent("alice").run("echo first-secret-value > prod.env");
     repo.saiguard(&["blame", "prod.env"]).exits(2).says("ignored");
-    repo.agent("alice").run("git rm -q --cached old.key; echo '*.key' >> .gitignore; echo second-secret-value > old.key");
+    repo.agent("alice")
+        .run("git rm -q --cached old.key; echo '*.key' >> .gitignore; echo second-secret-value > old.key");
     assert_eq!(repo.changes("old.key"), ["owned alice -1 deleted"]);
     repo.agent("alice").git(&["commit", "-qam", "stop tracking"]).ok();
     assert_eq!(repo.read("old.key"), "second-secret-value\n");
@@ -103,7 +114,12 @@ fn an_ignored_file_is_never_stored() {
 
 #[test]
 fn common_files_are_anyones_to_commit_but_go_only_with_those_who_touch_or_name_them() {
-    let repo = TestRepo::with_files(&[("a", "1\n"), ("notes/log", "start\n"), (".saiguard.yaml", "common: [\"notes/**\"]\n")]).installed();
+    let repo = TestRepo::with_files(&[
+        ("a", "1\n"),
+        ("notes/log", "start\n"),
+        (".saiguard.yaml", "common: [\"notes/**\"]\n"),
+    ])
+    .installed();
     repo.agent("alice").run("echo hers >> notes/log");
     repo.agent("bob").run("echo his >> a");
     assert_eq!(repo.changes("notes/log"), ["common alice +2"]);

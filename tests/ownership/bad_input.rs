@@ -5,7 +5,9 @@ use crate::common::TestRepo;
 #[test]
 fn outside_a_working_tree() {
     let folder = TestRepo::plain_folder();
-    for args in [&["status"][..], &["install"], &["commit", "-m", "x"], &["run", "--as", "a", "--", "touch", "ran"]] {
+    for args in
+        [&["status"][..], &["install"], &["commit", "-m", "x"], &["run", "--as", "a", "--", "touch", "ran"]]
+    {
         folder.saiguard(args).exits(2).says("not in a git repository");
     }
     assert_eq!(folder.sh("ls -A").stdout, "");
@@ -42,7 +44,12 @@ fn bad_names_paths_and_lines() {
 #[test]
 fn a_bad_config_names_its_fault_and_one_as_people_save_it_is_read() {
     let repo = TestRepo::new();
-    for (config, said) in [("comon: []", "comon"), ("verify:\n  timeout: soon", "soon"), ("common: ['a[']", "a["), ("a: [", ".saiguard.yaml")] {
+    for (config, said) in [
+        ("comon: []", "comon"),
+        ("verify:\n  timeout: soon", "soon"),
+        ("common: ['a[']", "a["),
+        ("a: [", ".saiguard.yaml"),
+    ] {
         repo.write(".saiguard.yaml", config);
         repo.saiguard(&["status"]).exits(2).says(said);
     }

@@ -53,7 +53,10 @@ fn all_needs_a_reason_from_an_agent_and_leaves_working_agents_alone() {
     repo.sh("echo person >> b").ok();
     let working = repo.agent("carol").start("true");
     repo.refuses(|| repo.agent("bob").saiguard(&["commit", "--all", "-m", "x"]));
-    repo.agent("bob").saiguard(&["commit", "--all", "-m", "x", "--reason", "the user asked"]).ok().says("Left uncommitted: carol");
+    repo.agent("bob")
+        .saiguard(&["commit", "--all", "-m", "x", "--reason", "the user asked"])
+        .ok()
+        .says("Left uncommitted: carol");
     working.finish().ok();
     assert_eq!((repo.committed("a"), repo.committed("b")), (numbers(&[]) + "hers\n", repo.read("b")));
     repo.git(&["reset", "-q", "HEAD~"]).ok();
@@ -66,7 +69,11 @@ fn amending_keeps_the_author_the_message_and_the_record() {
     let (base, bob) = (repo.head(), repo.agent("bob"));
     repo.refuses(|| bob.saiguard(&["commit", "--amend"]));
     bob.run("echo one >> a; echo one >> b");
-    bob.command(BINARY).env("GIT_AUTHOR_DATE", "2020-02-02T02:02:02+0200").args(["commit", "-m", "Title"]).run().ok();
+    bob.command(BINARY)
+        .env("GIT_AUTHOR_DATE", "2020-02-02T02:02:02+0200")
+        .args(["commit", "-m", "Title"])
+        .run()
+        .ok();
     bob.run("echo two >> a");
     repo.agent("alice").run("echo hers >> a");
     bob.saiguard(&["commit", "--amend"]).ok();
@@ -101,7 +108,10 @@ fn the_repositorys_hooks_run_once_each_on_just_the_commit_and_can_refuse() {
     for hook in ["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"] {
         let note = format!("echo {hook} $2 $(git diff --cached --name-only) >> '{}'", log.display());
         let edit = if hook == "commit-msg" { "echo Checked >> \"$1\"" } else { "" };
-        repo.write_script(&format!(".git/hooks/{hook}"), &format!("{note}\n{edit}\ntest ! -e '{}.{hook}'", log.display()));
+        repo.write_script(
+            &format!(".git/hooks/{hook}"),
+            &format!("{note}\n{edit}\ntest ! -e '{}.{hook}'", log.display()),
+        );
     }
     let repo = repo.installed();
     repo.agent("alice").run("echo hers >> a; git add a");
@@ -112,7 +122,10 @@ fn the_repositorys_hooks_run_once_each_on_just_the_commit_and_can_refuse() {
         repo.sh("rm ../log*").ok();
     }
     repo.agent("bob").commit().ok();
-    assert_eq!(repo.read("../log"), "pre-commit b\nprepare-commit-msg message b\ncommit-msg b\npost-commit a\n");
+    assert_eq!(
+        repo.read("../log"),
+        "pre-commit b\nprepare-commit-msg message b\ncommit-msg b\npost-commit a\n"
+    );
     assert_eq!(last(&repo, "%B"), "bob\nChecked");
 }
 
@@ -122,7 +135,13 @@ fn with_hooks_switched_off_it_still_takes_only_ones_own_and_says_so() {
     repo.agent("alice").run("echo hers >> a");
     repo.agent("bob").run("echo his >> a");
     let off = [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "core.hooksPath"), ("GIT_CONFIG_VALUE_0", "")];
-    repo.agent("bob").command(BINARY).envs(off).args(["commit", "-m", "x"]).run().ok().says("hooks are switched off");
+    repo.agent("bob")
+        .command(BINARY)
+        .envs(off)
+        .args(["commit", "-m", "x"])
+        .run()
+        .ok()
+        .says("hooks are switched off");
     assert_eq!(repo.committed("a"), numbers(&[]) + "his\n");
 }
 

@@ -25,7 +25,11 @@ fn naming_a_file_or_skipping_hooks_does_not_take_a_siblings_hunk() {
     let repo = TestRepo::new();
     repo.agent("alice").run("sed -i 's/^1$/one/' a");
     repo.agent("bob").run("sed -i 's/^20$/twenty/' a");
-    for args in [&["commit", "-m", "x", "--", "a"][..], &["commit", "-am", "x"], &["commit", "-am", "x", "--no-verify"]] {
+    for args in [
+        &["commit", "-m", "x", "--", "a"][..],
+        &["commit", "-am", "x"],
+        &["commit", "-am", "x", "--no-verify"],
+    ] {
         assert!(repo.refuses(|| repo.agent("bob").git(args)).contains("a:1 "));
     }
     repo.agent("bob").commit().ok();
@@ -66,7 +70,10 @@ fn the_person_commits_anyones_lines_but_for_a_working_agents() {
     repo.git(&["commit", "-qam", "x", "--no-verify"]).ok();
     working.finish().ok();
     repo.agent("alice").run("echo more >> a");
-    assert_eq!(repo.git(&["commit", "-qam", "x"]).ok().stderr, "note: this commit holds the work of alice (1 file, +1 -0)\n");
+    assert_eq!(
+        repo.git(&["commit", "-qam", "x"]).ok().stderr,
+        "note: this commit holds the work of alice (1 file, +1 -0)\n"
+    );
     repo.sh("echo own >> a").ok();
     assert_eq!(repo.git(&["commit", "-qam", "x"]).ok().stderr, "");
 }
@@ -101,11 +108,15 @@ fn what_is_staged_during_pre_commit_is_judged_too() {
 fn what_the_repositorys_hook_rewrites_is_the_committers() {
     for own_command in [false, true] {
         let repo = TestRepo::with_files(&[("a", "1\n"), ("b", "1\n")]);
-        repo.write_script(".git/hooks/pre-commit", "sed -i s/his/HIS/ b; echo stamp > built; git add b built");
+        repo.write_script(
+            ".git/hooks/pre-commit",
+            "sed -i s/his/HIS/ b; echo stamp > built; git add b built",
+        );
         let repo = repo.installed();
         repo.agent("alice").run("echo hers >> a");
         repo.agent("bob").run("echo his >> b; git add b");
-        if own_command { repo.agent("bob").commit() } else { repo.agent("bob").git(&["commit", "-m", "x"]) }.ok();
+        if own_command { repo.agent("bob").commit() } else { repo.agent("bob").git(&["commit", "-m", "x"]) }
+            .ok();
         assert_eq!((repo.committed("b"), repo.committed("built")), ("1\nHIS\n".into(), "stamp\n".into()));
         assert_eq!(repo.git(&["status", "--porcelain"]).stdout, " M a\n");
     }
@@ -117,13 +128,19 @@ fn check_gives_the_hooks_verdict() {
     repo.agent("alice").run("echo hers >> a; git add a");
     repo.agent("alice").saiguard(&["check"]).ok();
     let verdict = repo.agent("bob").saiguard(&["check", "--json"]).exits(1).json();
-    assert_eq!((&verdict["ok"], &verdict["blocking"][0]["changes"][0]["agents"][0]), (&false.into(), &"alice".into()));
+    assert_eq!(
+        (&verdict["ok"], &verdict["blocking"][0]["changes"][0]["agents"][0]),
+        (&false.into(), &"alice".into())
+    );
 }
 
 #[test]
 fn a_hook_manager_that_hides_unstaged_work_changes_no_owner() {
     let repo = TestRepo::with_files(&[("a", "1\n"), ("b", "1\n")]);
-    repo.write_script(".git/hooks/pre-commit", "git diff > ../hidden; git checkout -- .; saiguard status; git apply ../hidden");
+    repo.write_script(
+        ".git/hooks/pre-commit",
+        "git diff > ../hidden; git checkout -- .; saiguard status; git apply ../hidden",
+    );
     let repo = repo.installed();
     repo.agent("alice").run("echo hers >> a; echo hers >> b");
     repo.sh("echo own > c; git add c; git commit -m own").ok();

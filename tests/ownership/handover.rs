@@ -24,7 +24,9 @@ fn anothers_changes_can_be_taken_only_once_it_has_been_idle_for_its_lease() {
     let take = || repo.agent("bob").saiguard(&["claim", "--from", "alice", "a"]);
     assert!(repo.refuses(take).contains("still holds"));
     let ledger = Ledger::open(&repo.root.join(".git/saiguard")).unwrap();
-    ledger.touch_agent(&"alice".parse().unwrap(), Timestamp::now().minus(std::time::Duration::from_secs(16 * 60))).unwrap();
+    let mut alice = ledger.agent(&"alice".parse().unwrap()).unwrap().unwrap();
+    alice.last_seen = Timestamp::now().minus(std::time::Duration::from_secs(16 * 60));
+    ledger.put_agent(&alice).unwrap();
     ledger.save().unwrap();
     drop(ledger);
     take().ok();

@@ -20,7 +20,9 @@ fn an_outdated_private_index_cannot_undo_a_commit() {
     repo.sh("cp .git/index ../index").ok();
     repo.agent("alice").run("echo new > new; git add new; git commit -qm new");
     repo.agent("bob").run("echo his >> b");
-    let with_copy = |args: &[&str]| repo.agent("bob").command("git").env("GIT_INDEX_FILE", repo.top.join("index")).args(args).run();
+    let with_copy = |args: &[&str]| {
+        repo.agent("bob").command("git").env("GIT_INDEX_FILE", repo.top.join("index")).args(args).run()
+    };
     with_copy(&["add", "b"]).ok();
     assert!(repo.refuses(|| with_copy(&["commit", "-m", "x"])).contains("new (deleted)"));
 }
@@ -84,7 +86,15 @@ fn looking_never_writes_the_index() {
     repo.agent("bob").run("echo his >> b; touch -d '2001-01-01' a");
     let index = || std::fs::read(repo.root.join(".git/index")).unwrap();
     let before = index();
-    for args in [&["status"][..], &["diff"], &["diff", "--patch"], &["blame", "b"], &["agents"], &["check"], &["run", "--", "true"]] {
+    for args in [
+        &["status"][..],
+        &["diff"],
+        &["diff", "--patch"],
+        &["blame", "b"],
+        &["agents"],
+        &["check"],
+        &["run", "--", "true"],
+    ] {
         repo.agent("bob").saiguard(args).ok();
     }
     assert_eq!(index(), before);

@@ -20,7 +20,10 @@ fn repeating_either_changes_nothing_and_an_existing_hook_comes_back_as_it_was() 
     let hook = r#". "$(dirname "$0")/helper.sh"; echo "$(basename "$0") $helper $2" >> ../log"#;
     repo.write_script(".git/hooks/prepare-commit-msg", hook);
     repo.write_script("../linked", "echo linked >> ../log");
-    repo.sh("ln -s ../../../linked .git/hooks/pre-commit; echo 'echo off >> ../log' > .git/hooks/post-commit").ok();
+    repo.sh(
+        "ln -s ../../../linked .git/hooks/pre-commit; echo 'echo off >> ../log' > .git/hooks/post-commit",
+    )
+    .ok();
     let original = set_up(&repo);
 
     repo.saiguard(&["install"]).ok();
@@ -47,7 +50,8 @@ fn a_kept_hook_gets_its_input_and_its_refusal_counts() {
 #[test]
 fn the_repositorys_hooks_path_is_honoured_and_displacement_is_noticed() {
     let repo = TestRepo::with_files(&[("a", "1\n"), (".husky/pre-commit", "echo husky >> ../log\n")]);
-    let generate = || repo.write_script(".husky/_/pre-commit", r#"sh "$(dirname "$(dirname "$0")")/$(basename "$0")""#);
+    let generate =
+        || repo.write_script(".husky/_/pre-commit", r#"sh "$(dirname "$(dirname "$0")")/$(basename "$0")""#);
     generate();
     repo.sh("echo '*' > .husky/_/.gitignore; git config core.hooksPath .husky/_").ok();
     let original = set_up(&repo);
@@ -102,7 +106,9 @@ fn without_the_binary_the_shim_says_how_to_remove_it() {
     repo.command("cp").arg(BINARY).arg(&copy).run().ok();
     repo.command(&copy).arg("install").run().ok();
     std::fs::remove_file(copy).unwrap();
-    let commit = || repo.command("git").env("PATH", "/usr/bin:/bin").args(["commit", "--allow-empty", "-m", "x"]).run();
+    let commit = || {
+        repo.command("git").env("PATH", "/usr/bin:/bin").args(["commit", "--allow-empty", "-m", "x"]).run()
+    };
     let said = commit().exits(1).says("no longer installed").stderr;
     repo.sh(said.lines().last().unwrap()).ok();
     commit().ok();

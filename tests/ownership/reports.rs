@@ -26,15 +26,25 @@ fn status_groups_by_owner_and_says_how_far_head_has_moved() {
     let status = repo.agent("bob").saiguard(&["status", "--json"]).json();
     assert_eq!((&status["head"], &status["me"]), (&json!(repo.head()), &json!("bob")));
     let change = &status["files"][0]["changes"][0];
-    assert_eq!([&change["added"], &change["removed"], &change["base_head"]], [&json!([[2, 2]]), &json!([[2, 2]]), &json!(base)]);
+    assert_eq!(
+        [&change["added"], &change["removed"], &change["base_head"]],
+        [&json!([[2, 2]]), &json!([[2, 2]]), &json!(base)]
+    );
 }
 
 #[test]
 fn diff_and_blame_name_each_lines_owner_and_escape_its_text() {
     let repo = two_agents();
-    let diff = repo.saiguard(&["diff"]).ok().says("alice     2 │+ two").says(r"bob      21 │+ his \u{1b}[2J").says("moved  renamed from b (bob)");
+    let diff = repo
+        .saiguard(&["diff"])
+        .ok()
+        .says("alice     2 │+ two")
+        .says(r"bob      21 │+ his \u{1b}[2J")
+        .says("moved  renamed from b (bob)");
     assert!(!diff.stdout.contains('\x1b'));
-    assert!(repo.command(BINARY).env("CLICOLOR_FORCE", "1").arg("diff").run().stdout.contains("\x1b[32m+ two"));
+    assert!(
+        repo.command(BINARY).env("CLICOLOR_FORCE", "1").arg("diff").run().stdout.contains("\x1b[32m+ two")
+    );
     assert!(!repo.saiguard(&["diff", "--agent", "bob"]).ok().stdout.contains("two"));
     let blame = repo.saiguard(&["blame", "a"]).ok().stdout;
     assert!(blame.lines().any(|line| line.contains("alice") && line.ends_with("two")), "{blame}");
@@ -45,7 +55,9 @@ fn an_agents_patch_applies_to_head_and_holds_only_its_work() {
     let repo = two_agents();
     repo.sh("saiguard diff --agent bob --patch > ../patch; git clone -q . ../clone; cd ../clone; git apply ../patch").ok();
     assert_eq!(repo.read("../clone/a"), numbers(&[]) + "his \x1b[2J\n");
-    assert!(repo.read("../clone/blob") == "x\0" && repo.exists("../clone/moved") && !repo.exists("../clone/b"));
+    assert!(
+        repo.read("../clone/blob") == "x\0" && repo.exists("../clone/moved") && !repo.exists("../clone/b")
+    );
 }
 
 #[test]

@@ -10,7 +10,9 @@ fn lost(repo: &TestRepo) -> Vec<serde_json::Value> {
 fn discard_reverts_only_the_callers_changes_on_disk_and_in_the_index() {
     let repo = TestRepo::new();
     repo.agent("alice").run("sed -i 's/^5$/five/' a; echo hers >> b");
-    repo.agent("bob").run("sed -i 's/^6$/six/' a; git mv b moved; rm d/c; mkdir n; echo new > n/n; chmod +x a; git add -A");
+    repo.agent("bob").run(
+        "sed -i 's/^6$/six/' a; git mv b moved; rm d/c; mkdir n; echo new > n/n; chmod +x a; git add -A",
+    );
     repo.refuses(|| repo.agent("carol").saiguard(&["discard"]));
     let before = repo.state();
     repo.agent("bob").saiguard(&["discard", "--dry-run"]).ok().says("n/n");
@@ -38,17 +40,25 @@ fn discarding_a_new_file_keeps_what_others_wrote_in_it() {
 
 #[test]
 fn work_destroyed_by_git_is_listed_and_comes_back_under_its_owner() {
-    for destroy in ["git reset -q --hard; git clean -qfd", "git checkout -- .; rm -r u", "git restore d a; git clean -qfd"] {
+    for destroy in [
+        "git reset -q --hard; git clean -qfd",
+        "git checkout -- .; rm -r u",
+        "git restore d a; git clean -qfd",
+    ] {
         let repo = TestRepo::new();
         repo.agent("alice").run("sed -i 's/^5$/five/; /^9$/d' a; echo hers >> d/c; mkdir u; echo new > u/text; printf 'x\\0' > u/blob");
-        let (state, changes) = (repo.state(), ["a", "d/c", "u/text", "u/blob"].map(|path| repo.changes(path)));
+        let (state, changes) =
+            (repo.state(), ["a", "d/c", "u/text", "u/blob"].map(|path| repo.changes(path)));
         repo.agent("bob").run(destroy);
         repo.sh("git gc -q --prune=now").ok();
         assert_eq!(lost(&repo).len(), 4, "{destroy}");
         repo.saiguard(&["rescue"]).says("alice").says("by bob");
         repo.agent("alice").saiguard(&["status"]).says("bob removed uncommitted work of yours");
         repo.agent("bob").saiguard(&["rescue", "--agent", "alice", "--restore"]).ok();
-        assert_eq!((repo.state(), ["a", "d/c", "u/text", "u/blob"].map(|path| repo.changes(path))), (state, changes));
+        assert_eq!(
+            (repo.state(), ["a", "d/c", "u/text", "u/blob"].map(|path| repo.changes(path))),
+            (state, changes)
+        );
         assert!(lost(&repo).is_empty());
     }
 }

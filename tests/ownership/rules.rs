@@ -122,7 +122,10 @@ fn lines_reindented_with_their_neighbours_depend_on_that_change() {
 fn a_known_formatter_keeps_owners_whatever_it_does() {
     let repo = TestRepo::with_files(&[("m.py", "import b\nimport d\n\nx = 1\n")]).installed();
     repo.agent("alice").write("m.py", "import b\nimport d\nimport a\n\nx = 1\ny = f('q', 2)\n");
-    repo.write_script("../black", r#"printf 'import a\nimport b\nimport d\n\nx = 1\ny = f(\n    "q",\n    2,\n)\n' > m.py"#);
+    repo.write_script(
+        "../black",
+        r#"printf 'import a\nimport b\nimport d\n\nx = 1\ny = f(\n    "q",\n    2,\n)\n' > m.py"#,
+    );
     repo.sh("PATH=$PWD/..:$PATH saiguard run --as bob -- black m.py").ok();
     assert_eq!(repo.changes("m.py"), ["owned alice +1 +6..9"]);
 }
@@ -135,7 +138,8 @@ fn a_rename_is_the_movers_and_the_marks_follow_the_file() {
         repo.agent("bob").run("mv a moved");
         assert_eq!(repo.changes("moved"), ["owned bob renamed", "owned alice +5 -5"]);
         repo.agent(first).commit().ok();
-        let (path, content) = if first == "bob" { ("moved", numbers(&[])) } else { ("a", numbers(&[(5, "five")])) };
+        let (path, content) =
+            if first == "bob" { ("moved", numbers(&[])) } else { ("a", numbers(&[(5, "five")])) };
         assert_eq!(repo.committed(path), content);
         repo.agent(if first == "bob" { "alice" } else { "bob" }).commit().ok();
         assert_eq!(repo.committed("moved"), numbers(&[(5, "five")]));

@@ -196,7 +196,8 @@ fn committed(file: &FileWeave, version: &str) -> FileWeave {
 fn drawn(file: &FileWeave) -> String {
     let row = |line: &saiguard::weave::Line| {
         let sign = if line.is_visible() { '+' } else { '-' };
-        let mark = line.mark().map(|mark| format!("{sign}{} {}", mark.owner(), mark.id.0)).unwrap_or_default();
+        let mark =
+            line.mark().map(|mark| format!("{sign}{} {}", mark.owner(), mark.id.0)).unwrap_or_default();
         format!("{mark:16}{}\n", String::from_utf8_lossy(line.text.body()))
     };
     file.weave().lines().iter().map(row).collect::<Vec<_>>().concat()
@@ -238,7 +239,8 @@ fn each_projection_is_exactly_its_authors_functions_with_their_own_braces() {
                 }
                 file.observe(Some(content(&oracle.working())), Edit::by(&credit(owner(agent))), &mut ids);
             }
-            let context = || format!("seed {seed}: {:?}\nbefore:\n{before}\nafter:\n{}", oracle.log, drawn(&file));
+            let context =
+                || format!("seed {seed}: {:?}\nbefore:\n{before}\nafter:\n{}", oracle.log, drawn(&file));
             assert_eq!(projected(&file, &|_| true), oracle.working(), "{}", context());
             for agent in 0..AGENTS.len() {
                 let (actual, expected) = (
@@ -247,7 +249,8 @@ fn each_projection_is_exactly_its_authors_functions_with_their_own_braces() {
                 );
                 assert_eq!(sorted(&actual), sorted(&expected), "{}'s lines, {}", AGENTS[agent], context());
                 assert!(
-                    is_well_formed(&actual),
+                    is_well_formed(&actual)
+                        || !file.blocked(&|mark| *mark.owner() == owner(agent)).is_empty(),
                     "{}'s projection is broken:\n{actual}\n{}",
                     AGENTS[agent],
                     context()

@@ -201,7 +201,9 @@ impl FileWeave {
         let mut file = self.clone();
         if let Some(creation) = self.facts.get(&Fact::Created).filter(|creation| select(creation)) {
             match self.weave.marks().find(|mark| !select(mark)) {
-                Some(heir) => drop(file.facts.insert(Fact::Created, Rc::new(creation.with_owner(heir.owner().clone())))),
+                Some(heir) => {
+                    drop(file.facts.insert(Fact::Created, Rc::new(creation.with_owner(heir.owner().clone()))))
+                }
                 None => return self.without(&|_| true),
             }
         }
