@@ -12,6 +12,7 @@ mod harness;
 mod ownership;
 mod patches;
 mod savepoints;
+mod saipen;
 
 use harness::Bench;
 
@@ -21,6 +22,7 @@ fn main() {
         let bench = Bench::new(files);
         ownership::run(&bench);
         agents::run(&bench);
+        saipen::run(&bench);
         savepoints::run(&bench);
         patches::run(&bench);
     }

@@ -12,11 +12,12 @@ mod setup;
 pub mod terminal;
 mod undo;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::ops::Workspace;
@@ -47,6 +48,12 @@ pub struct Globals {
 }
 
 impl Globals {
+    fn enter_directory(&self) -> Result<()> {
+        let Some(directory) = &self.directory else { return Ok(()) };
+        std::env::set_current_dir(directory)
+            .with_context(|| format!("cannot enter '{}'", directory.display()))
+    }
+
     pub fn workspace(&self) -> Result<Workspace> {
         Workspace::current(self.acting_as.as_deref())
     }
@@ -78,6 +85,8 @@ enum Command {
     Savepoints(savepoints::Command),
     #[command(flatten)]
     Saipen(saipen::Command),
+    #[command(external_subcommand)]
+    BareName(Vec<OsString>),
 }
 
 /// Exit 0: done. 1: refused, or a check failed. 2: could not run.
@@ -94,10 +103,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(Cli { globals, command }: Cli) -> Result<ExitCode> {
-    if let Some(directory) = &globals.directory {
-        std::env::set_current_dir(directory)
-            .with_context(|| format!("cannot enter '{}'", directory.display()))?;
-    }
+    globals.enter_directory()?;
     match command {
         Command::See(command) => see::run(command, &globals),
         Command::Own(command) => own::run(command, &globals),
@@ -106,5 +112,6 @@ fn dispatch(Cli { globals, command }: Cli) -> Result<ExitCode> {
         Command::Patches(command) => patches::run(command, &globals),
         Command::Savepoints(command) => savepoints::run(command, &globals),
         Command::Saipen(command) => saipen::run(command, &globals),
+        Command::BareName(words) => saipen::bare_name(&words, &globals, Cli::command),
     }
 }

@@ -56,6 +56,9 @@ pub enum PatchCommand {
         #[arg(long, short, value_name = "N", default_value = "1")]
         jobs: NonZeroUsize,
     },
+    /// Turn the edits in a sub's pen into a verified OUTBOX entry
+    #[command(after_help = "Example:\n  saiguard patch cut saipython -m \"Handle empty input\"")]
+    Cut(super::saipen::CutArgs),
     /// Verify a patch, then apply it to the working tree
     #[command(mut_arg("patches", |arg| arg.required(true)))]
     #[command(
@@ -146,6 +149,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
     match command {
         Command::Verify(checks) => session.verify_own(checks),
         Command::Patch(PatchCommand::List(sources)) => session.list(&sources),
+        Command::Patch(PatchCommand::Cut(arguments)) => super::saipen::cut(arguments, globals),
         Command::Patch(PatchCommand::Show(sources)) => session.show(&sources),
         Command::Patch(PatchCommand::Verify { sources, all: _, checks, on, jobs }) => {
             let on = on.map(|ground| match ground {

@@ -18,6 +18,7 @@ mod objects;
 mod operation;
 mod patch_files;
 mod repo;
+mod source;
 mod tree;
 
 pub use borrowed::{Borrower, Lender};

@@ -6,8 +6,9 @@ use anyhow::{Result, bail};
 
 use super::install;
 use super::workspace::{Workspace, require_known, take_notices};
-use crate::model::{Actor, Failure, Mark, RepoPath};
+use crate::model::{Actor, Failure, Mark, RepoPath, State};
 use crate::report::status::Status;
+use crate::saipen;
 use crate::tracker::Tracker;
 use crate::weave::FileWeave;
 
@@ -27,7 +28,12 @@ pub fn status(workspace: &Workspace, paths: &[RepoPath]) -> Result<Status> {
     }
     let (branch, operation, hooks_missing) =
         (repo.branch()?, repo.operation()?, install::hooks_missing(repo)?);
-    Ok(Status { head, branch, operation, me: me.actor, files, agents, behind, hooks_missing, notices, now })
+    let unattributed = files
+        .iter()
+        .filter(|file| file.changes.iter().any(|change| file.state(change) == State::Unattributed));
+    let mentions = saipen::mentions(repo.root(), &unattributed.map(|file| &file.path).collect::<Vec<_>>());
+    let me = me.actor;
+    Ok(Status { head, branch, operation, me, files, agents, behind, mentions, hooks_missing, notices, now })
 }
 
 /// The tree as observed, once `paths` and `owner` are known to be real.

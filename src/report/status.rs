@@ -11,6 +11,7 @@ use crate::git::Operation;
 use crate::guard::details;
 use crate::ledger::Standing;
 use crate::model::{Actor, ObjectId, Owner, State, Timestamp, counted, printable};
+use crate::saipen::Mention;
 use crate::tracker::FileSummary;
 use crate::weave::Change;
 
@@ -23,6 +24,8 @@ pub struct Status {
     pub agents: Vec<Standing>,
     /// For each `base_head`: how many commits HEAD has gained since, if git still knows.
     pub behind: BTreeMap<Option<ObjectId>, Option<usize>>,
+    /// Where the SAIPEN workspace names a path that has unattributed changes.
+    pub mentions: Vec<Mention>,
     pub hooks_missing: bool,
     pub notices: Vec<String>,
     pub now: Timestamp,
@@ -70,7 +73,7 @@ impl Status {
                 change["commits_since"] = json!(self.behind.get(&known.credit.base_head).unwrap_or(&Some(0)));
             }
         }
-        json!({ "head": self.head, "me": super::json::actor(&self.me), "branch": self.branch, "files": files, "hooks_missing": self.hooks_missing })
+        json!({ "head": self.head, "me": super::json::actor(&self.me), "branch": self.branch, "files": files, "mentions": self.mentions, "hooks_missing": self.hooks_missing })
     }
 
     pub fn text(&self) -> String {
@@ -104,6 +107,9 @@ impl Status {
             );
             for line in lines.by_ref().take(rows.len()) {
                 let _ = writeln!(text, "  {line}");
+            }
+            for mention in self.mentions.iter().filter(|_| *state == State::Unattributed) {
+                let _ = writeln!(text, "  {}", super::saipen::mention(mention));
             }
         }
         text

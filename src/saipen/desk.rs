@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use super::check::{self, Level};
 use super::document::Mark;
 use super::{
-    BOARD, Board, Dialect, Draft, Event, Files, LOG, Lock, Records, STATE, State, Sub, read_if_there,
+    BOARD, Board, Dialect, Draft, Event, Files, LOG, Lock, Records, STATE, Segment, State, Sub, read_if_there,
 };
 use crate::model::{Actor, Failure, Timestamp};
 
@@ -36,6 +36,14 @@ impl<'a> Desk<'a> {
         let mut desk = Self::read(lock, sub)?;
         desk.require_whole()?;
         if let Some(last) = desk.last_event_applied() {
+            let highest = desk.records.log.highest().map_or(0, |event| event.number);
+            if desk.records.state.number("last_event") > Some(highest) {
+                bail!(
+                    Failure::refused(format!("the state has seen E-{last}, but the log ends at E-{highest}"))
+                        .hint("if the log lost events, restore them with `saiguard recover --from HEAD`")
+                        .hint("if the state is wrong, `saiguard recover` corrects it")
+                );
+            }
             desk.catch_up(|event| event.number > last, false)?;
         }
         Ok(desk)
@@ -67,6 +75,10 @@ impl<'a> Desk<'a> {
         self.lock.workspace.folder().join(format!("locks/saiguard{name}.pending"))
     }
 
+    pub fn was_interrupted(&self) -> bool {
+        self.marker().exists()
+    }
+
     /// The event that the board and the state are known to reflect, where anything says so.
     pub fn last_event_applied(&self) -> Option<u64> {
         let marked = fs::read_to_string(self.marker()).ok().and_then(|text| text.trim().parse().ok());
@@ -74,11 +86,14 @@ impl<'a> Desk<'a> {
     }
 
     /// Redoes the events that `lags` picks, keeping a copy of each file that this changes. Returns their names.
+    /// `thoroughly` also mends what a hand edit left behind.
     pub fn catch_up(&mut self, lags: impl Fn(&Event) -> bool, thoroughly: bool) -> Result<Vec<&'static str>> {
         let (state, board) = (self.records.state.clone(), self.records.board.clone());
         self.records.replay(lags);
         if thoroughly {
             self.records.adopt_claimed_ticket();
+        }
+        if thoroughly || self.was_interrupted() {
             self.note_last_event();
         }
         let mut changed = Vec::new();
@@ -106,21 +121,24 @@ impl<'a> Desk<'a> {
         for line in &lines {
             self.records.log.push(line);
         }
-        let is_new = |event: &Event| event.number > last;
-        self.records.replay(is_new);
+        self.records.replay(|event| event.number > last);
         self.note_last_event();
         if let Err(refusal) = self.refuse_new_errors(&before) {
             self.records = before;
             return Err(refusal);
         }
 
+        let (lock, paths) = (self.lock, [LOG, BOARD, STATE].map(|name| self.folder.join(name)));
+        lock.change(&paths, || self.write_in_order(&before, last, &lines))?;
+        Ok(ids)
+    }
+
+    /// `lines` are the events after the one numbered `last`.
+    fn write_in_order(&mut self, before: &Records, last: u64, lines: &[String]) -> Result<()> {
         let (log, marker) = (self.folder.join(LOG), self.marker());
-        for path in [&log, &self.folder.join(BOARD), &self.folder.join(STATE)] {
-            self.lock.touch(path)?;
-        }
         let active = before.log.active();
         let ending = active.map_or("\n", |active| active.ending);
-        let gap = if active.is_some_and(super::log::Segment::ends_mid_line) { ending } else { "" };
+        let gap = if active.is_some_and(Segment::ends_mid_line) { ending } else { "" };
         let _ = fs::remove_file(&marker);
         (File::create_new(&marker).and_then(|mut file| file.write_all(last.to_string().as_bytes())))
             .and_then(|()| append(&log, &format!("{gap}{}{ending}", lines.join(ending))))
@@ -132,11 +150,11 @@ impl<'a> Desk<'a> {
         if state != before.state || board != before.board {
             (self.records.state, self.records.board) = (state, board.clone());
             self.require_whole()?;
-            self.records.replay(is_new);
+            self.records.replay(|event| event.number > last);
         }
         self.save(board != self.records.board)?;
         let _ = fs::remove_file(marker);
-        Ok(ids)
+        Ok(())
     }
 
     /// Each draft's id and line.

@@ -32,6 +32,13 @@ impl Id {
         }
     }
 
+    /// Uses this value as a counter.
+    pub fn take(&mut self) -> Self {
+        let taken = self.clone();
+        self.number += 1;
+        taken
+    }
+
     /// Every id that stands as a word in `text`.
     pub fn all_in(text: &str) -> impl Iterator<Item = Self> {
         text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').filter_map(Self::parse)

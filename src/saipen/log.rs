@@ -14,7 +14,8 @@ pub struct Segment {
     pub(super) text: String,
     pub(super) mark: Mark,
     pub(super) is_utf8: bool,
-    pub(super) ending: &'static str,
+    pub ending: &'static str,
+    ends_mid_line: bool,
 }
 
 impl Segment {
@@ -29,7 +30,8 @@ impl Segment {
             }
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }
-        Self { name: name.to_owned(), text, mark, is_utf8: !damaged, ending }
+        let ends_mid_line = body.last().is_some_and(|last| !b"\r\n".contains(last));
+        Self { name: name.to_owned(), text, mark, is_utf8: !damaged, ending, ends_mid_line }
     }
 
     /// The lines that are neither blank nor a heading, numbered from 1.
@@ -43,8 +45,8 @@ impl Segment {
         self.lines().filter_map(|(number, line)| Event::parse(&self.name, number, line))
     }
 
-    pub(super) fn ends_mid_line(&self) -> bool {
-        !self.text.is_empty() && !self.text.ends_with('\n')
+    pub fn ends_mid_line(&self) -> bool {
+        self.ends_mid_line
     }
 }
 
@@ -105,7 +107,8 @@ impl Log {
             self.segments.push(Segment::new(LOG, b""));
         }
         let segment = self.segments.last_mut().expect("there is an active segment");
-        segment.text.extend([if segment.ends_mid_line() { "\n" } else { "" }, line, "\n"]);
+        let gap = if std::mem::take(&mut segment.ends_mid_line) { "\n" } else { "" };
+        segment.text.extend([gap, line, "\n"]);
     }
 }
 

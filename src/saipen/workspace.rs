@@ -1,6 +1,6 @@
 //! Finds `.saipen/`, and holds the lock under which everything in it is written.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -45,6 +45,17 @@ impl Workspace {
         None
     }
 
+    /// The one that `init` would use for `folder`, with its folder created if it has none.
+    pub fn create(folder: &Path) -> Result<Self> {
+        let repo = Repo::holding(folder).ok();
+        if let Some(existing) = repo.as_ref().and_then(|_| Self::holding(folder)) {
+            return Ok(existing);
+        }
+        let workspace = Self { root: repo.as_ref().map_or(folder, Repo::root).to_owned() };
+        fs::create_dir_all(workspace.folder()).with_context(|| format!("cannot create {FOLDER}/"))?;
+        Ok(workspace)
+    }
+
     /// The folder that holds `.saipen/`.
     pub fn root(&self) -> &Path {
         &self.root
@@ -86,7 +97,7 @@ impl Workspace {
                     .hint("let it finish with `saipen recover`")
             );
         }
-        Ok(Lock { workspace: self.clone(), written: RefCell::default(), _file: file })
+        Ok(Lock { workspace: self.clone(), witness: Cell::new(None), _file: file })
     }
 
     fn unfinished_operation(&self) -> Option<String> {
@@ -127,35 +138,44 @@ impl Workspace {
     }
 }
 
+/// Runs a write to the given files, and notes who made it.
+pub type Witness = Box<dyn Fn(&[PathBuf], &mut dyn FnMut() -> Result<()>) -> Result<()>>;
+
 /// The right to write in a workspace, until it is dropped.
 pub struct Lock {
     pub workspace: Workspace,
-    written: RefCell<Vec<PathBuf>>,
+    witness: Cell<Option<Witness>>,
     _file: File,
 }
 
 impl Lock {
-    /// To be called before `path` is changed in any way.
+    pub fn witnessed_by(self, witness: Witness) -> Self {
+        self.witness.set(Some(witness));
+        self
+    }
+
+    /// To be called before `path` is changed by other means than `change`.
     pub fn touch(&self, path: &Path) -> Result<()> {
-        self.workspace.confine(path)?;
-        self.written.borrow_mut().push(path.to_owned());
-        Ok(())
+        self.workspace.confine(path)
+    }
+
+    /// Runs `write`, which changes the files at `paths`. Changes made inside it are witnessed with it, as one.
+    pub fn change(&self, paths: &[PathBuf], mut write: impl FnMut() -> Result<()>) -> Result<()> {
+        paths.iter().try_for_each(|path| self.touch(path))?;
+        let Some(witness) = self.witness.take() else { return write() };
+        let written = witness(paths, &mut write);
+        self.witness.set(Some(witness));
+        written
     }
 
     pub fn write(&self, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.touch(path)?;
-        writer::replace(path, bytes.as_ref())
+        self.change(&[path.to_owned()], || writer::replace(path, bytes.as_ref()))
     }
 
     /// Writes only if nothing is there, and says whether it did.
     pub fn create(&self, path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
         let free = path.symlink_metadata().is_err();
         free.then(|| self.write(path, bytes)).transpose().map(|_| free)
-    }
-
-    /// The files and folders changed so far.
-    pub fn written(&self) -> Vec<PathBuf> {
-        self.written.borrow().clone()
     }
 
     /// A free path in `folder`, named for this moment and ending in `suffix`.
@@ -174,4 +194,23 @@ impl Lock {
         self.write(&path, bytes)?;
         Ok(path)
     }
+}
+
+/// The regular files below `folder`, in order, by their paths from there. Links are not followed.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let (mut files, mut folders) = (Vec::new(), Vec::from_iter(folder.is_dir().then(PathBuf::new)));
+    while let Some(inner) = folders.pop() {
+        let path = folder.join(&inner);
+        for entry in fs::read_dir(&path).with_context(|| format!("cannot read '{}'", path.display()))? {
+            let entry = entry?;
+            let (name, kind) = (entry.file_name(), entry.file_type()?);
+            if kind.is_dir() {
+                folders.push(inner.join(name));
+            } else if kind.is_file() && !name.to_string_lossy().starts_with(writer::TEMPORARY_PREFIX) {
+                files.push(inner.join(name));
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
 }

@@ -6,7 +6,7 @@ use super::assess::Assessed;
 use super::verify::{assess_all, check_all};
 use super::{Candidate, Options, uncommitted};
 use crate::model::{Credit, Evidence, Failure, Owner, PatchOrigin, RepoPath};
-use crate::ops::Workspace;
+use crate::ops::{self, Workspace};
 use crate::patch::Rejection;
 use crate::saipen;
 use crate::saipen::outbox::{self, Status};
@@ -63,6 +63,7 @@ pub fn apply(
     let mut applied =
         Applied { outcome: assessed.outcome, is_applied, is_reviewed: false, warnings: Vec::new() };
     if is_applied {
+        applied.warnings.extend(ops::saipen::log_applied_patch(&workspace.repo, &me.actor, &origin).err());
         match mark_reviewed(workspace, candidate) {
             Ok(is_reviewed) => applied.is_reviewed = is_reviewed,
             Err(error) => applied.warnings.push(error),

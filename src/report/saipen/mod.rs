@@ -1,7 +1,14 @@
 //! The SAIPEN workspace as text.
 
-use super::style::{DIM, paint};
-use crate::model::shell_word;
+mod subs;
+mod workspace;
+
+pub use subs::{collected, collected_json, cut, penned, role, sub_list, sub_status, trespass};
+pub use workspace::{initialised, logged, overview, recovered, tickets, validation};
+
+use super::style::{DIM, PLAIN, paint};
+use super::table;
+use crate::model::{printable, shell_word};
 use crate::saipen::Mention;
 
 /// Why an unattributed path may be someone's, and how they take it. One line, with no newline.
@@ -14,4 +21,21 @@ pub fn mention(mention: &Mention) -> String {
         paint(DIM, format!("\"{excerpt}\"")),
         shell_word(path.as_bytes())
     )
+}
+
+/// Rows of other people's text, aligned.
+fn columns(rows: &[Vec<&str>], indent: &str) -> String {
+    let cells = |row: &Vec<&str>| row.iter().map(|text| (PLAIN, printable(text))).collect();
+    table::lines(&rows.iter().map(cells).collect::<Vec<_>>())
+        .iter()
+        .flat_map(|line| [indent, line, "\n"])
+        .collect()
+}
+
+/// A line for each value that is given.
+fn facts(facts: &[(&str, &Option<String>)]) -> String {
+    let given = facts.iter().filter_map(|(label, value)| Some((label, value.as_ref()?)));
+    given
+        .map(|(label, value)| [&paint(DIM, format!("{label:8}")), " ", &printable(value), "\n"].concat())
+        .collect()
 }
