@@ -11,8 +11,8 @@ mod common;
 mod harness;
 mod ownership;
 mod patches;
-mod savepoints;
 mod saipen;
+mod savepoints;
 
 use harness::Bench;
 

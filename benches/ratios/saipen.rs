@@ -20,18 +20,15 @@ pub fn run(bench: &Bench) {
         let mut words: Vec<&str> = case.split(' ').skip(1).collect();
         words.extend(case.ends_with("add").then_some("More work"));
         let ours = || time(&mut bench.saiguard(&words));
-        match upstream.as_ref().zip(tools.get(index)) {
-            Some((home, tool)) => {
-                bench.compare(case, ours, &format!("upstream's {}", tool.join(" ")), || {
-                    let mut command = bench.repo.command("python3");
-                    command.env("PYTHONUTF8", "1").arg(home.join("tools").join(tool[0])).args(&tool[1..]);
-                    time(command.arg("--project-root").arg(&bench.repo.root))
-                });
-            }
-            None => {
-                let floor = || time(&mut bench.git(&["rev-parse", "HEAD"]));
-                bench.compare(case, ours, "git rev-parse HEAD", floor);
-            }
+        if let Some((home, tool)) = upstream.as_ref().zip(tools.get(index)) {
+            bench.compare(case, ours, &format!("upstream's {}", tool.join(" ")), || {
+                let mut command = bench.repo.command("python3");
+                command.env("PYTHONUTF8", "1").arg(home.join("tools").join(tool[0])).args(&tool[1..]);
+                time(command.arg("--project-root").arg(&bench.repo.root))
+            });
+        } else {
+            let floor = || time(&mut bench.git(&["rev-parse", "HEAD"]));
+            bench.compare(case, ours, "git rev-parse HEAD", floor);
         }
     }
     bench.repo.sh("rm -r .saipen").ok();
