@@ -8,7 +8,7 @@ use super::check;
 use crate::config::Config;
 use crate::git::Repo;
 pub use crate::guard::command::Verdict;
-use crate::guard::command::{Judge, threats};
+use crate::guard::command::{Circumstances, Judge, threats};
 use crate::identity::Identity;
 use crate::model::{AgentName, Severity};
 use crate::report;
@@ -24,13 +24,25 @@ pub struct Attempt<'a> {
 
 /// Observes only what the script can reach, and nothing for a harmless one.
 pub fn judge(repo: &Repo, config: &Config, tracker: &mut Tracker, attempt: &Attempt) -> Result<Verdict> {
+    judge_after(false, repo, config, tracker, attempt)
+}
+
+/// As `judge`. With `scanned`, the tracker has just observed the whole tree, and need not look again.
+pub fn judge_after(
+    scanned: bool,
+    repo: &Repo,
+    config: &Config,
+    tracker: &mut Tracker,
+    attempt: &Attempt,
+) -> Result<Verdict> {
     let threats = threats(repo, config, attempt.script, attempt.cwd)?;
     if threats.is_empty() {
         return Ok(Verdict::Pass);
     }
     let me = Identity::of(attempt.agent, "reported by its host", Some(&tracker.ledger))?;
     let base = tracker.base_tree();
-    let mut judge = Judge::new(tracker, &me, &threats, attempt.git_hooks_off)?;
+    let mut judge =
+        Judge::new(tracker, &me, &threats, Circumstances { hooks_off: attempt.git_hooks_off, scanned })?;
     let verdict = judge.verdict(&threats)?;
     if matches!(verdict, Verdict::Deny(_)) {
         return Ok(verdict);

@@ -52,7 +52,7 @@ impl Footprint {
         let mut label_weight = None;
         for step in &script.steps {
             // `saiguard run` reports its own command, which a second report here would contradict.
-            if matches!(step, Step::Run(command) if command.inside_run) {
+            if step.is_inside_run() {
                 continue;
             }
             survey.take_in(step);

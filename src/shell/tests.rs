@@ -137,3 +137,84 @@ fn scripts_past_the_limits_claim_nothing() {
         }
     });
 }
+
+#[test]
+#[cfg(unix)]
+fn words_are_read_as_bash_reads_them() {
+    const PIECES: [&str; 44] = [
+        "a",
+        "é",
+        "1",
+        "-x",
+        "=",
+        "==",
+        "/",
+        ".",
+        ",",
+        ":",
+        "^",
+        "%",
+        "+",
+        "@",
+        "!",
+        "*",
+        "?",
+        "[b]",
+        "[",
+        "]",
+        "{c,d}",
+        "{}",
+        "{1..2}",
+        "a#",
+        " s/a$/b$ ",
+        "$v.",
+        "${v}",
+        "\"$v\"",
+        "\"x $v/$ y\"",
+        "'q $v \\'",
+        "''",
+        "\"\"",
+        "\"\\\"\\n\"",
+        "$'t\\t'",
+        "\\ ",
+        "\\$",
+        "\\;",
+        "\\n",
+        "\\\n",
+        "$(echo e f)",
+        "\"`echo g`\"",
+        " ",
+        " ",
+        " ",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut command = || {
+        format!(
+            "show {}",
+            (0..random.usize(1..7)).map(|_| PIECES[random.usize(..PIECES.len())]).collect::<String>()
+        )
+    };
+    let commands: Vec<String> = (0..2000).map(|_| command() + " z").collect();
+    let empty = tempfile::tempdir().unwrap();
+    let script = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&script, format!("v='m n'; show() {{ printf '<%s>' \"$@\"; echo; }}\n{}", commands.join("\n")))
+        .unwrap();
+    let printed =
+        std::process::Command::new("bash").arg(script.path()).current_dir(&empty).output().unwrap().stdout;
+    let printed = String::from_utf8(printed).unwrap();
+    assert_eq!(printed.lines().count(), commands.len());
+
+    let (mut wrong, mut unknown) = (Vec::new(), 0);
+    for (command, expected) in commands.iter().zip(printed.lines()) {
+        let script = Script::parse(&format!("v='m n'; {command}"), empty.path(), empty.path());
+        let Some(Step::Run(show)) = script.steps.last() else { panic!("{command}") };
+        let ours: Option<String> =
+            show.args.iter().map(|word| Some(format!("<{}>", word.known()?))).collect();
+        match ours.filter(|_| script.reading == Reading::Whole) {
+            Some(ours) if ours != expected => wrong.push(format!("{command:?}: {ours} for {expected}")),
+            Some(_) => {}
+            None => unknown += 1,
+        }
+    }
+    assert!(wrong.is_empty() && unknown < 100, "{unknown} unknown, and:\n{}", wrong.join("\n"));
+}

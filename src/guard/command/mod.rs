@@ -18,6 +18,14 @@ pub use threat::Threat;
 
 use crate::model::Failure;
 
+#[derive(Clone, Copy, Debug)]
+pub struct Circumstances {
+    /// Git's hooks will not see the script's commits.
+    pub hooks_off: bool,
+    /// The tracker has just observed the whole tree.
+    pub scanned: bool,
+}
+
 /// There is no "allow": that would skip the user's own permission prompt.
 #[derive(Clone, Debug)]
 pub enum Verdict {

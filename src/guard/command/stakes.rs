@@ -7,6 +7,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
+use super::Circumstances;
 use super::threat::{Act, Harm, Scope, Threat};
 use crate::identity::Identity;
 use crate::model::{ChangeId, Entry, Mark, ObjectId, Owner, RepoPath};
@@ -42,14 +43,14 @@ pub(super) fn gather(
     tracker: &mut Tracker,
     me: &Identity,
     threats: &[Threat],
-    hooks_off: bool,
+    Circumstances { hooks_off, scanned }: &mut Circumstances,
 ) -> Result<Vec<Stake>> {
     let repo = tracker.repo;
     let commits = threats.iter().any(|threat| matches!(threat.act, Act::Commit { .. }));
     let base = tracker.base_tree();
     let list_staged = || repo.staged(&repo.shared_index(), base);
     let mut staged = commits.then(list_staged).transpose()?;
-    let bounds = observe(tracker, threats)?;
+    let bounds = observe(tracker, threats, scanned)?;
     let mut stakes = BTreeMap::new();
     for file in (!bounds.is_empty()).then(|| tracker.files(&bounds)).transpose()?.into_iter().flatten() {
         let file = file?;
@@ -78,7 +79,7 @@ pub(super) fn gather(
         )?;
     }
     let mut stakes: Vec<Stake> = stakes.into_values().collect();
-    if !stakes.is_empty() && (needs_index || (commits && hooks_off)) {
+    if !stakes.is_empty() && (needs_index || (commits && *hooks_off)) {
         // A new file's neighbours tell whether its folder is tracked.
         let looked_at = |stake: &Stake| {
             stake
@@ -96,7 +97,7 @@ pub(super) fn gather(
 }
 
 /// Returns the files and folders that were observed.
-fn observe(tracker: &mut Tracker, threats: &[Threat]) -> Result<Vec<RepoPath>> {
+fn observe(tracker: &mut Tracker, threats: &[Threat], scanned: &mut bool) -> Result<Vec<RepoPath>> {
     let repo = tracker.repo;
     let exists = |path: &RepoPath| repo.absolute(path).symlink_metadata().is_ok();
     let mut bounds = BTreeSet::new();
@@ -116,14 +117,20 @@ fn observe(tracker: &mut Tracker, threats: &[Threat]) -> Result<Vec<RepoPath>> {
     let too_many = bounds.len() > 200;
     let bounds = Vec::from_iter(bounds);
     if too_many || bounds.iter().any(RepoPath::is_root) {
-        tracker.scan(&[])?;
+        scan_once(tracker, scanned)?;
         return Ok(vec![RepoPath::default()]);
+    } else if *scanned {
+        return Ok(bounds);
     } else if bounds.iter().all(|path| repo.absolute(path).is_file()) {
         tracker.observe(&bounds)?;
     } else {
         tracker.scan(&bounds)?;
     }
     Ok(bounds)
+}
+
+pub(super) fn scan_once(tracker: &mut Tracker, scanned: &mut bool) -> Result<()> {
+    if std::mem::replace(scanned, true) { Ok(()) } else { tracker.scan(&[]) }
 }
 
 impl Stake {

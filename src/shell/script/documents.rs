@@ -1,8 +1,8 @@
 //! Lifts here-documents out of a script before it is parsed.
 //!
 //! The grammar takes their text for commands in everyday cases: `<<EOF 2>&1 | tail`, two on one line, or a
-//! line that merely starts like the delimiter. It also misreads adjacent backquotes, and a backslash that
-//! starts a line, so those are respelled on the way.
+//! line that merely starts like the delimiter. It also misreads adjacent backquotes, a `$` inside a word,
+//! and some backslashes, so those are respelled on the way.
 
 use super::{Input, Shell};
 use crate::shell::Word;
@@ -90,6 +90,7 @@ impl Lifter<'_> {
             [b'\\', letter, ..] if letter.is_ascii_alphabetic() && within != Some(Within::DoubleQuotes) => {
                 self.replace(1, "");
             }
+            [b'\\', b' ', ..] if within != Some(Within::DoubleQuotes) => self.replace(2, "' '"),
             [b'\\', ..] => self.copy(characters(2)),
             [b'`', ..] if within == Some(Within::Backquotes) => self.leave(")"),
             [b'`', ..] => {
@@ -101,6 +102,16 @@ impl Lifter<'_> {
                 self.enter(Within::Arithmetic, 3);
             }
             [b'$', b'(', ..] => self.enter(Within::Parentheses, 2),
+            [b'$', next, ..] if next.is_ascii_alphanumeric() || *next == b'_' => {
+                let length = if next.is_ascii_digit() { 1 } else { name_length(&rest[1..]) };
+                self.replace(1 + length, &format!("${{{}}}", &rest[1..=length]));
+            }
+            [b'$', next, ..] if b"{[@*#?-$!".contains(next) => self.copy(2),
+            [b'$', next @ ..]
+                if within == Some(Within::DoubleQuotes) || !matches!(next, [b'\'' | b'"', ..]) =>
+            {
+                self.replace(1, "\\$");
+            }
             [b'"', ..] if within == Some(Within::DoubleQuotes) => self.leave("\""),
             _ if within == Some(Within::DoubleQuotes) => self.copy(characters(1)),
             [b'"', ..] => self.enter(Within::DoubleQuotes, 1),
@@ -176,8 +187,7 @@ impl Shell<'_> {
         while let Some(at) = rest.find(['\\', '$', '`']).filter(|_| self.spend(0)) {
             text.push_str(&rest[..at]);
             rest = &rest[at..];
-            let name =
-                rest[1..].bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+            let name = name_length(&rest[1..]);
             let (length, value) = match rest.as_bytes() {
                 [b'\\', b'\\' | b'$' | b'`' | b'\n', ..] => (2, Some(rest[1..2].replace('\n', ""))),
                 [b'$', b'(', b'(', ..] => (3, None),
@@ -201,6 +211,10 @@ impl Shell<'_> {
         let outcome = self.subshell(|shell| shell.source(&text[start..end], &Input::default()));
         (end + 1, outcome.output.map(|output| output.text().trim_end_matches('\n').to_owned()))
     }
+}
+
+pub(super) fn name_length(text: &str) -> usize {
+    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
 
 fn closing_parenthesis(text: &str) -> Option<usize> {

@@ -1,5 +1,6 @@
 //! Turns the syntax of words into arguments: quotes, variables, substitutions and braces.
 
+use super::documents::name_length;
 use super::syntax::Syntax;
 use super::{Input, Shell};
 use crate::shell::Word;
@@ -7,50 +8,48 @@ use crate::shell::word::{HOLE, joined};
 
 const MOST_ALTERNATIVES: usize = 1024;
 
-/// The arguments that one word is turning into. A backslash marks each quoted character in them.
+/// The arguments that one word is turning into, before its braces are expanded. A backslash marks each quoted
+/// character.
 #[derive(Default)]
-struct Fields {
-    done: Vec<String>,
-    current: Option<String>,
-}
+struct Fields(String);
 
 impl Fields {
+    const BREAK: char = '\0';
+    /// Keeps an empty argument such as `""` from vanishing.
+    const QUOTED: char = '\u{e001}';
+    const BLANKS: [char; 3] = [' ', '\t', '\n'];
+
     fn bare(&mut self, text: &str) {
-        self.current.get_or_insert_default().push_str(text);
+        self.0.extend(text.chars().map(|c| if Self::BLANKS.contains(&c) { Self::BREAK } else { c }));
     }
 
     fn quoted(&mut self, text: &str) {
-        let current = self.current.get_or_insert_default();
+        self.0.push(Self::QUOTED);
         for c in text.chars() {
             if "\\*?[]{},~".contains(c) {
-                current.push('\\');
+                self.0.push('\\');
             }
-            current.push(c);
+            self.0.push(c);
         }
-    }
-
-    fn end(&mut self) {
-        self.done.extend(self.current.take());
     }
 
     fn values(&mut self, values: &[Word], quoted: bool) {
         for (at, value) in values.iter().enumerate() {
             if at > 0 {
-                self.end();
+                self.0.push(Self::BREAK);
             }
             if quoted {
                 self.quoted(value.text());
-                continue;
-            }
-            for (at, piece) in value.text().split([' ', '\t', '\n']).enumerate() {
-                if at > 0 {
-                    self.end();
-                }
-                if !piece.is_empty() {
-                    self.bare(&piece.replace('\\', "\\\\").replace('{', "\\{"));
-                }
+            } else {
+                self.bare(&value.text().replace('\\', "\\\\").replace('{', "\\{"));
             }
         }
+    }
+
+    fn finish(self) -> Vec<String> {
+        let words = alternatives(self.0);
+        let fields = words.iter().flat_map(|word| word.split(Self::BREAK)).filter(|field| !field.is_empty());
+        fields.map(|field| field.replace(Self::QUOTED, "")).collect()
     }
 }
 
@@ -87,9 +86,8 @@ impl Shell<'_> {
                 self.add(*part, quoted, &mut fields);
             }
         }
-        fields.end();
         let mut words = Vec::new();
-        for field in fields.done.into_iter().flat_map(alternatives) {
+        for field in fields.finish() {
             if !self.spend(field.len()) {
                 break;
             }
@@ -170,8 +168,7 @@ impl Shell<'_> {
     pub(super) fn parameter(&self, text: &str) -> Option<Vec<Word>> {
         let text = text.strip_prefix('$')?;
         let text = text.strip_prefix('{').map_or(Some(text), |braced| braced.strip_suffix('}'))?;
-        let name_length = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
-        let (name, operation) = text.split_at_checked(name_length.max(1))?;
+        let (name, operation) = text.split_at_checked(name_length(text).max(1))?;
         let values = self.variable(name);
         if matches!(operation, "" | "[@]" | "[*]") || operation.starts_with(":?") {
             return Some(values);

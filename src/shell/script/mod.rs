@@ -36,7 +36,16 @@ pub enum Reading {
 #[derive(Clone, Debug)]
 pub enum Step {
     Run(Invocation),
-    Redirect { target: Word, cwd: PathBuf, append: bool, content: Option<Word> },
+    Redirect { target: Word, cwd: PathBuf, append: bool, content: Option<Word>, inside_run: bool },
+}
+
+impl Step {
+    /// Whether it belongs to the command of a `saiguard run`.
+    pub fn is_inside_run(&self) -> bool {
+        match self {
+            Self::Run(Invocation { inside_run, .. }) | Self::Redirect { inside_run, .. } => *inside_run,
+        }
+    }
 }
 
 /// One program with its arguments, out of any wrappers.
@@ -49,8 +58,7 @@ pub struct Invocation {
     /// Standard input, where the script spells it out.
     pub input: Option<Word>,
     pub input_file: Option<Word>,
-    /// It is the command of a `saiguard run`.
-    pub inside_run: bool,
+    inside_run: bool,
     variables: Variables,
     /// The words of its wrappers, then the program as typed.
     leading: Vec<Word>,

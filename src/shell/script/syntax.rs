@@ -266,7 +266,13 @@ impl Shell<'_> {
                 *input = Input { file: text.is_none().then_some(target), text };
             } else if !(operator.ends_with('&') && is_descriptor) {
                 let (cwd, append) = (self.scope.cwd.clone(), operator.ends_with(">>"));
-                self.script.steps.push(Step::Redirect { target, cwd, append, content: None });
+                self.script.steps.push(Step::Redirect {
+                    target,
+                    cwd,
+                    append,
+                    content: None,
+                    inside_run: self.scope.inside_run,
+                });
             }
         }
         words

@@ -85,7 +85,7 @@ impl<'a> Survey<'a> {
         self.open_ended = false;
         match step {
             Step::Run(command) => self.command(command),
-            Step::Redirect { target, cwd, append, content } => {
+            Step::Redirect { target, cwd, append, content, .. } => {
                 self.label = "a redirection".into();
                 let incoming = content.as_ref().map_or(Incoming::Unknown, Incoming::of);
                 let action = if *append { Action::Edit } else { Action::Replace(incoming) };

@@ -113,7 +113,7 @@ impl Judge<'_, '_> {
             return self.refusals(command).files(Harm::Commit, &Paths::everything(), &foreign).map(Some);
         }
         self.head.1 = if amends { self.head.1 } else { self.head.1 + 1 };
-        if self.hooks_off {
+        if self.circumstances.hooks_off {
             let mut edits = BTreeMap::new();
             for file in &versions {
                 self.tracker.project(file, &|_| true, &mut edits)?;
@@ -163,7 +163,7 @@ impl Judge<'_, '_> {
             command: command.to_owned(),
             act: Act::Files { harm: Harm::Hide, paths: Paths::everything(), scope: Scope::Tracked(None) },
         }];
-        let stakes = stakes::gather(self.tracker, self.me, &sweep, false)?;
+        let stakes = stakes::gather(self.tracker, self.me, &sweep, &mut self.circumstances)?;
         let hidden: Vec<FileSummary> = (stakes.iter())
             .filter_map(|stake| {
                 self.foreign(Harm::Hide, &stake.reached(&Scope::Tracked(None), false)?, false)

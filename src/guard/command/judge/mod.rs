@@ -5,10 +5,10 @@ mod refs;
 
 use anyhow::Result;
 
-use super::Verdict;
 use super::refusal::Refusals;
 use super::stakes::{self, Stake, within};
 use super::threat::{Act, Threat};
+use super::{Circumstances, Verdict};
 use crate::git::PathChange;
 use crate::guard::details;
 use crate::identity::Identity;
@@ -21,7 +21,7 @@ pub struct Judge<'a, 'r> {
     me: &'a Identity,
     agents: Vec<Standing>,
     stakes: Vec<Stake>,
-    hooks_off: bool,
+    circumstances: Circumstances,
     /// HEAD as the script has moved it, and how many commits it has made on top.
     head: (Option<ObjectId>, usize),
     /// The stash as the script has left it; `None` for an entry that it is safe to drop.
@@ -37,12 +37,12 @@ impl<'a, 'r> Judge<'a, 'r> {
         tracker: &'a mut Tracker<'r>,
         me: &'a Identity,
         threats: &[Threat],
-        hooks_off: bool,
+        mut circumstances: Circumstances,
     ) -> Result<Self> {
-        let hooks_off = hooks_off
-            || threats.iter().any(|threat| matches!(threat.act, Act::Commit { hooks_off: true, .. }));
+        circumstances.hooks_off |=
+            threats.iter().any(|threat| matches!(threat.act, Act::Commit { hooks_off: true, .. }));
         Ok(Self {
-            stakes: stakes::gather(tracker, me, threats, hooks_off)?,
+            stakes: stakes::gather(tracker, me, threats, &mut circumstances)?,
             agents: tracker.ledger.standings(tracker.now)?,
             head: (tracker.head(), 0),
             stash: None,
@@ -50,7 +50,7 @@ impl<'a, 'r> Judge<'a, 'r> {
             unchecked_commits: Vec::new(),
             tracker,
             me,
-            hooks_off,
+            circumstances,
         })
     }
 
@@ -98,7 +98,9 @@ impl<'a, 'r> Judge<'a, 'r> {
                 (stake.staged, stake.in_index) = (None, stake.is_in_base());
             }),
             Act::Track(paths) => within(&mut self.stakes, paths).for_each(|stake| stake.in_index = true),
-            Act::Claim { paths, from: None } if !self.hooks_off => self.claimed.extend_from_slice(paths),
+            Act::Claim { paths, from: None } if !self.circumstances.hooks_off => {
+                self.claimed.extend_from_slice(paths)
+            }
             Act::CommitOwn | Act::CommitAll => self.head.1 += 1,
             Act::Claim { .. } => {}
         }
@@ -128,7 +130,7 @@ impl<'a, 'r> Judge<'a, 'r> {
 
     /// The chosen changes anywhere in the tree, outside the common paths.
     fn everyones_changes(&mut self, chosen: impl Fn(&Owner) -> bool) -> Result<Vec<FileSummary>> {
-        self.tracker.scan(&[])?;
+        stakes::scan_once(self.tracker, &mut self.circumstances.scanned)?;
         let files = self.tracker.summaries(&[])?;
         Ok(files
             .iter()
@@ -150,7 +152,7 @@ impl<'a, 'r> Judge<'a, 'r> {
         let is_borrowed =
             self.tracker.ledger.get::<Actor>(&key)?.is_some_and(|user| self.me.speaks_for(&user));
         let is_live = |agent: &&Standing| {
-            if agent.record.process.is_some() {
+            if agent.record.conversation.is_some() {
                 agent.state != AgentState::Ended
             } else {
                 agent.holds && !is_borrowed
