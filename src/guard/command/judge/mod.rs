@@ -99,7 +99,7 @@ impl<'a, 'r> Judge<'a, 'r> {
             }),
             Act::Track(paths) => within(&mut self.stakes, paths).for_each(|stake| stake.in_index = true),
             Act::Claim { paths, from: None } if !self.circumstances.hooks_off => {
-                self.claimed.extend_from_slice(paths)
+                self.claimed.extend_from_slice(paths);
             }
             Act::CommitOwn | Act::CommitAll => self.head.1 += 1,
             Act::Claim { .. } => {}
