@@ -52,7 +52,10 @@ pub enum Command {
 }
 
 pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
-    let workspace = &globals.workspace()?;
+    let workspace = globals.workspace()?;
+    // Restoring credits the caller with nothing, so it need not be known who that is.
+    let workspace =
+        &if matches!(command, Command::Rescue { .. }) { workspace.only_looking() } else { workspace };
     match command {
         Command::Discard { dry_run, paths } => {
             let discarded = discard::discard(workspace, &typed_paths(&workspace.repo, &paths)?, dry_run)?;

@@ -24,6 +24,8 @@ pub struct Repo {
     /// `None` where libgit2 refuses the repository.
     pub(super) library: Option<git2::Repository>,
     settings: OnceCell<Option<git2::Config>>,
+    /// Takes new objects in place of a git directory that cannot be written.
+    scratch_objects: OnceCell<tempfile::TempDir>,
     pub(super) trees: RefCell<TreeCache>,
 }
 
@@ -105,6 +107,7 @@ impl Repo {
             hook_index: None,
             library,
             settings: OnceCell::new(),
+            scratch_objects: OnceCell::new(),
             trees: RefCell::default(),
         }
     }
@@ -139,12 +142,24 @@ impl Repo {
 
     /// A git command at the root of this working tree, on the shared index.
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> GitCommand {
-        let command = GitCommand::in_folder(&self.root).args(args);
+        let mut command = GitCommand::in_folder(&self.root).args(args);
+        if let Some(scratch) = self.scratch_objects.get() {
+            command = (command.env("GIT_OBJECT_DIRECTORY", scratch.path()))
+                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", self.common_dir.join("objects"));
+        }
         if self.named_by_environment {
             command.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.root)
         } else {
             command
         }
+    }
+
+    /// From now on, objects that cannot be stored in the repository last only as long as this value.
+    pub fn allow_scratch_objects(&self) -> Result<()> {
+        if self.scratch_objects.get().is_none() {
+            let _ = self.scratch_objects.set(tempfile::tempdir()?);
+        }
+        Ok(())
     }
 
     pub fn absolute(&self, path: &RepoPath) -> PathBuf {

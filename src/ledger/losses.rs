@@ -84,6 +84,12 @@ impl Ledger {
         self.all(sql, (path.as_bytes(), drafts, most), |row| row.get(0))
     }
 
+    /// Latest first, without drafts.
+    pub fn latest_losses(&self, most: u32) -> Result<Vec<(LossId, RepoPath)>> {
+        let sql = "SELECT id, path FROM (SELECT id, path, draft FROM losses ORDER BY id DESC LIMIT 1000) WHERE NOT draft LIMIT ?";
+        self.all(sql, [most], |row| Ok((row.get(0)?, RepoPath::new(row.get::<_, Vec<u8>>(1)?))))
+    }
+
     /// Latest first.
     pub fn loss_ids(&self, with_drafts: bool) -> Result<Vec<LossId>> {
         self.all("SELECT id FROM losses WHERE draft <= ? ORDER BY id DESC", [with_drafts], |row| row.get(0))

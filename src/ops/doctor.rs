@@ -25,7 +25,7 @@ pub fn diagnose(acting_as: Option<&str>, fix: bool) -> Result<Diagnosis> {
         Ok(config) => (config, Check::ok("settings", "the defaults")),
         Err(error) => (Config::default(), failed("settings", &error)),
     };
-    let workspace = Workspace { repo, config, caller };
+    let workspace = Workspace { repo, config, caller }.only_looking();
     let mut checks = vec![git(&workspace.repo)?, settings, ledger(&workspace, fix)];
     checks.push(git_hooks(&workspace, fix).unwrap_or_else(|error| failed("git hooks", &error)));
     checks.extend(speed(&workspace.repo)?);
@@ -40,7 +40,7 @@ pub fn diagnose(acting_as: Option<&str>, fix: bool) -> Result<Diagnosis> {
         wiring::wire(&workspace.repo, &unwired)?;
         agents = wiring::inspect(&workspace.repo)?;
     }
-    Ok(Diagnosis::new(checks, agents))
+    Ok(Diagnosis::new(checks, agents, super::agent::health::read(&workspace.repo)))
 }
 
 fn failed(name: &'static str, error: &anyhow::Error) -> Check {

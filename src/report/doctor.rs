@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use super::agent::health::Health;
 use super::style::{BAD, GOOD, PLAIN, WARNING, hint};
 use super::table;
-use crate::model::printable;
+use crate::model::{Timestamp, printable};
 use crate::ops::agent::wiring::Wiring;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -52,11 +53,13 @@ pub struct Diagnosis {
     pub ok: bool,
     checks: Vec<Check>,
     agents: Vec<Wiring>,
+    #[serde(flatten)]
+    health: Health,
 }
 
 impl Diagnosis {
-    pub fn new(checks: Vec<Check>, agents: Vec<Wiring>) -> Self {
-        Self { ok: checks.iter().all(|check| check.state != Finding::Fault), checks, agents }
+    pub fn new(checks: Vec<Check>, agents: Vec<Wiring>, health: Health) -> Self {
+        Self { ok: checks.iter().all(|check| check.state != Finding::Fault), checks, agents, health }
     }
 
     pub fn text(&self) -> String {
@@ -74,6 +77,9 @@ impl Diagnosis {
             line + "\n" + &check.hint.as_ref().map(hint).unwrap_or_default()
         };
         let checks = lines.into_iter().zip(&self.checks).map(with_hint);
-        checks.chain(self.agents.iter().map(super::agent::wiring::text)).collect()
+        checks
+            .chain(self.agents.iter().map(super::agent::wiring::text))
+            .chain([super::agent::health::text(&self.health, Timestamp::now())])
+            .collect()
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! This runs on the ledger's next use, so nothing depends on `post-commit` having run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::{Baseline, Tracker};
-use crate::git::Repo;
+use crate::git::{Operation, Repo};
 use crate::ledger::{CommitRecord, Seen};
-use crate::model::{Actor, Entry, Evidence, ObjectId, Owner, RepoPath};
+use crate::model::{Actor, ChangeId, Entry, Evidence, ObjectId, Owner, RepoPath};
 use crate::weave::{Content, FileOutline, FileWeave};
 
 /// A longer move is followed in one step, without the commits on the way.
@@ -70,6 +70,9 @@ impl Tracker<'_> {
         if last == Some(self.baseline) {
             return Ok(());
         }
+        if self.baseline.merged_at.is_some() && last.is_some_and(|last| last.head == self.head()) {
+            self.baseline.tree = self.without_uncommitted(self.baseline.tree)?;
+        }
         self.ledger.set("baseline", &self.baseline)?;
         let Some(from) = last else { return self.save() };
         let route = Route { from, way: way(self.repo, from.head, self.head())? };
@@ -93,6 +96,33 @@ impl Tracker<'_> {
         // The old tree may have been collected, and then there is nothing to compare with.
         self.moved = Some(route).filter(|_| self.repo.object_size(from.tree).is_ok());
         if is_one_commit && (!merged || committer.is_some()) { self.save() } else { self.scan(&[]) }
+    }
+
+    /// `cherry-pick -n` merges into whatever is staged, so its result may hold lines that are still someone's.
+    fn without_uncommitted(&mut self, merged: ObjectId) -> Result<ObjectId> {
+        let mut edits = BTreeMap::new();
+        for row in self.ledger.file_rows()? {
+            let file = self.file(&row.path)?;
+            let (path, entry) = self.place_in(merged, &file)?;
+            if entry == file.base() && path == *file.base_path() {
+                continue;
+            }
+            let version = self.stored(entry)?.map(|(_, content)| content);
+            let held = self
+                .with_ghosts(&file, &|_| false, |ghosts| file.attribute(&path, version.as_ref(), ghosts))?;
+            let live: BTreeSet<ChangeId> = file.marks().map(|mark| mark.id).collect();
+            if held.marks().any(|mark| live.contains(&mark.id))
+                && matches!(self.repo.operation()?, Some(Operation::Pick | Operation::Revert))
+            {
+                let (rest_path, rest) = held.project(&|mark| !live.contains(&mark.id));
+                edits.insert(path, None);
+                edits.insert(
+                    rest_path.clone(),
+                    rest.map(|content| self.store(rest_path, &content)).transpose()?,
+                );
+            }
+        }
+        if edits.is_empty() { Ok(merged) } else { self.repo.tree_with(merged, &edits) }
     }
 
     /// For a dirty file with no record: if it was clean before HEAD moved, the move may be what made it dirty.

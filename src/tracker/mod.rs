@@ -69,6 +69,9 @@ impl<'r> Tracker<'r> {
     /// Like `open`, for a caller who knows who has just committed.
     pub fn open_after_commit(repo: &'r Repo, config: &'r Config, committer: Option<&Caller>) -> Result<Self> {
         let ledger = Ledger::open(&repo.state_dir())?;
+        if !ledger.is_writable() {
+            repo.allow_scratch_objects()?;
+        }
         let last: Option<Baseline> = ledger.get("baseline")?;
         let ids = ledger.get("last change")?.unwrap_or_default();
         let mut tracker = Self {

@@ -8,7 +8,7 @@ use super::Tracker;
 use super::attribution::Attribution;
 use super::observe::Candidate;
 use crate::ledger::{FileRow, LossId, LossRecord, Seen};
-use crate::model::{Actor, Mark, Owner, State, shell_word};
+use crate::model::{Mark, Owner, State, shell_word};
 use crate::shell::Effect;
 use crate::weave::{Block, Content, Edit, FileLoss, FileWeave, Line};
 
@@ -112,26 +112,8 @@ impl Tracker<'_> {
             during: attribution.unfinished.clone(),
             loss,
         })?;
-        let (path, actor) = (now.path(), &attribution.actor);
-        let who = actor.sole_author().map_or_else(
-            || actor.to_string(),
-            |author| match author {
-                Actor::Agent(agent) => agent.to_string(),
-                Actor::Person => "someone".to_owned(),
-            },
-        );
-        let victims: BTreeSet<_> = owners.iter().flat_map(Owner::agents).filter(|_| !reformatted).collect();
-        for victim in victims.into_iter().filter(|victim| !actor.involves(&(*victim).into())) {
-            let is_shared =
-                |mark: &Mark| mark.owner().involves(&victim.into()) && mark.owner().sole_author().is_none();
-            let text = if now.marks().any(|mark| is_shared(mark)) {
-                format!(
-                    "{who} rewrote lines of yours in {path}; they are now shared, and `saiguard commit --shared` commits them"
-                )
-            } else {
-                format!("{who} removed uncommitted work of yours from {path}; `saiguard rescue` lists it")
-            };
-            self.ledger.tell(victim, &text, Some(id))?;
+        if !reformatted {
+            self.tell_of_loss(id, &owners, &attribution.actor, now)?;
         }
         Ok(id)
     }
@@ -165,7 +147,17 @@ impl Tracker<'_> {
         attribution: &Attribution,
     ) -> Result<()> {
         let typed = attribution.effect == Some(Effect::Writes);
-        for id in self.ledger.loss_ids_at(file.path(), false, if typed { 1 } else { RESTORABLE })? {
+        let mut ids = self.ledger.loss_ids_at(file.path(), false, if typed { 1 } else { RESTORABLE })?;
+        if !typed && file.base().is_some() {
+            // Git brings stashed lines back into a file that has been renamed meanwhile.
+            let latest = self.ledger.latest_losses(RESTORABLE)?.into_iter();
+            ids.extend(
+                latest
+                    .filter(|(_, path)| path != file.path() && !self.repo.absolute(path).exists())
+                    .map(|(id, _)| id),
+            );
+        }
+        for id in ids {
             let Some(mut record) = self.ledger.loss(id)? else { continue };
             let mid_write = self.calls.iter().any(|call| record.during.contains(&call.key));
             if (!typed || mid_write) && file.restore(&mut record.loss, content, edit) {

@@ -12,6 +12,13 @@ pub struct Graft {
     pub pieces: Vec<Piece>,
 }
 
+/// Which side of any newer lines in the same place the lost ones go.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Before,
+    After,
+}
+
 /// Lost lines that stood together.
 pub struct Piece {
     /// Their places in the weave that lost them.
@@ -23,6 +30,10 @@ pub struct Piece {
 impl Weave {
     /// Puts back the changes at the `lost` places of `earlier`, leaving out any that are here already.
     pub(super) fn graft(&self, earlier: &Self, lost: &[usize]) -> Graft {
+        self.graft_at(earlier, lost, Side::Before)
+    }
+
+    fn graft_at(&self, earlier: &Self, lost: &[usize], side: Side) -> Graft {
         let here = self.places_of(earlier, lost);
         let mut lines: Vec<(Line, Option<usize>)> =
             self.lines.iter().map(|line| (line.clone(), None)).collect();
@@ -48,8 +59,8 @@ impl Weave {
             let piece = Some(pieces.len());
             let mut is_needed = !added.is_empty();
             // With the line before it gone, the line after it is the better guide.
-            let mut next =
-                if run[0] > 0 && here[run[0] - 1].is_none() && end < lines.len() { end } else { start };
+            let is_adrift = run[0] > 0 && here[run[0] - 1].is_none() && end < lines.len();
+            let mut next = if is_adrift || side == Side::After { end } else { start };
             for &at in run {
                 let line = &earlier.lines[at];
                 match (line.removed(), here[at]) {
@@ -100,8 +111,34 @@ impl Weave {
 
     /// Puts back those lost changes that `new` holds whole and in their old place. Returns their places in `earlier`.
     pub(super) fn restore(&mut self, earlier: &Self, lost: &[usize], new: &[Text], edit: Edit) -> Vec<usize> {
-        let Graft { mut weave, mut pieces } = self.graft(earlier, lost);
-        if pieces.is_empty() {
+        // A stash that meets a conflict puts its lines after those that came meanwhile.
+        let mut back = self.restore_at(earlier, lost, new, edit, Side::Before);
+        if back.len() < lost.len() {
+            back.extend(self.restore_at(earlier, lost, new, edit, Side::After));
+            back.sort_unstable();
+        }
+        back
+    }
+
+    fn restore_at(
+        &mut self,
+        earlier: &Self,
+        lost: &[usize],
+        new: &[Text],
+        edit: Edit,
+        side: Side,
+    ) -> Vec<usize> {
+        let Graft { mut weave, mut pieces } = self.graft_at(earlier, lost, side);
+        // Most losses are plainly not back, and a lookup tells so without a diff.
+        let present: foldhash::HashSet<Vec<u8>> = if pieces.is_empty() {
+            foldhash::HashSet::default()
+        } else {
+            new.iter().map(|line| line.skeleton(false)).collect()
+        };
+        let is_there = |at: &usize| {
+            earlier.lines[*at].in_base() || present.contains(&earlier.lines[*at].text.skeleton(false))
+        };
+        if !pieces.iter().any(|piece| piece.from.iter().all(is_there)) {
             return Vec::new();
         }
         if weave.visible() != new {
@@ -122,7 +159,7 @@ impl Weave {
             places.extend(back.binary_search(&at).is_ok().then_some(partial.lines.len()));
             partial.lines.push(line.clone());
         }
-        let restored = self.graft(&partial, &places).weave;
+        let restored = self.graft_at(&partial, &places, side).weave;
         if diff::distance(&restored.visible(), new) >= diff::distance(&self.visible(), new) {
             return Vec::new();
         }

@@ -33,6 +33,13 @@ impl Text {
         is_significant(self)
     }
 
+    /// For one of git's conflict markers: its character.
+    pub(super) fn conflict_marker(&self) -> Option<u8> {
+        let (run, rest) = self.body().split_at_checked(7)?;
+        let is_marker = b"<|=>".contains(&run[0]) && run.iter().all(|byte| *byte == run[0]);
+        (is_marker && matches!(rest, [] | [b' ', ..])).then_some(run[0])
+    }
+
     pub(super) fn indent(&self) -> usize {
         self.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
     }
