@@ -145,7 +145,13 @@ fn exit_code(succeeded: bool) -> ExitCode {
 }
 
 pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
-    let session = Session { workspace: globals.workspace()?, globals };
+    let workspace = match command {
+        Command::Patch(PatchCommand::List(_) | PatchCommand::Show(_) | PatchCommand::Verify { .. }) => {
+            globals.workspace()?.only_looking()
+        }
+        _ => globals.workspace()?,
+    };
+    let session = Session { workspace, globals };
     match command {
         Command::Verify(checks) => session.verify_own(checks),
         Command::Patch(PatchCommand::List(sources)) => session.list(&sources),

@@ -143,14 +143,14 @@ impl<'a> Haystack<'a> {
             .iter()
             .zip(&candidates)
             .all(|(hunk, starts)| stated_start(hunk).is_none_or(|start| starts.contains(&start)));
-        let mut by_number = false;
+        let (add_up, mut by_number) = (numbers_add_up(hunks), false);
         for (hunk, starts) in
             hunks.iter().zip(&mut candidates).filter(|(hunk, starts)| starts.len() > 1 || is_blind(hunk))
         {
             // A few short lines can fit at a wrong number by chance, so then the whole header must be right.
             let is_slight =
                 hunk.old_side().filter(|line| line.text.iter().any(u8::is_ascii_alphanumeric)).count() < 3;
-            let stated = stated_start(hunk).filter(|_| numbers_hold && (!is_slight || numbers_add_up(hunks)));
+            let stated = stated_start(hunk).filter(|_| numbers_hold && (!is_slight || add_up));
             let headed = self.under_heading(hunk.heading, starts);
             match stated {
                 Some(start) if headed.is_empty() || headed.contains(&start) => {

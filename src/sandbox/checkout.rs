@@ -46,16 +46,17 @@ impl Sandbox<'_> {
             return Ok(None);
         }
         let borrower = self.source.lender.lend_to(&self.root)?;
+        let repo = borrower.open()?;
+        // Before the index is back, which git would load to no purpose.
+        let changes = repo.tree_changes(previous, tree)?;
         link_or_copy(&self.saved_index(), &borrower.index())?;
         let copied = self.source.inventory.tops();
-        let repo = borrower.open()?;
-        let (cleaned, touched, changes) = std::thread::scope(|scope| {
-            let (cleaning, looking) =
-                (scope.spawn(|| borrower.clean(copied, false)), scope.spawn(|| borrower.touched()));
-            let changes = repo.tree_changes(previous, tree);
-            (cleaning.join(), looking.join(), changes)
+        let (cleaned, touched) = std::thread::scope(|scope| {
+            let cleaning = scope.spawn(|| borrower.clean(copied, false));
+            let touched = borrower.touched();
+            (cleaning.join(), touched)
         });
-        let (Ok(Ok(())), Ok(Ok(touched)), Ok(changes)) = (cleaned, touched, changes) else { return Ok(None) };
+        let (Ok(Ok(())), Ok(touched)) = (cleaned, touched) else { return Ok(None) };
         let a_file_has_gone = changes.iter().any(|change| change.new.is_none());
         let stale: BTreeSet<RepoPath> =
             changes.into_iter().map(|change| change.path).chain(touched).collect();

@@ -10,5 +10,6 @@ mod sensitive;
 pub use checks::{Checker, Job, Memory, Progress};
 pub use fit::{Fitted, On, Trees};
 pub use outcome::{CheckResult, CheckRun, Checked, Outcome, UncommittedLines, Verdict};
+pub use passes::LastVerdicts;
 pub use propose::{Proposal, propose};
 pub use sensitive::{Sensitive, sensitive};

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Verdict;
+use crate::git::Repo;
 use crate::model::ObjectId;
-use crate::sandbox::{Sandboxes, sha256_hex};
+use crate::sandbox::{Home, Sandboxes, sha256_hex};
 
 pub(super) struct Passes {
     folder: PathBuf,
@@ -38,6 +40,36 @@ impl Passes {
             crate::platform::remove_all(&self.file(tree))?;
         }
         Ok(())
+    }
+}
+
+/// What the project's checks last said of each tree. It is for showing: only `Passes` spares a run.
+pub struct LastVerdicts<'a> {
+    folder: PathBuf,
+    checks: &'a [String],
+}
+
+impl<'a> LastVerdicts<'a> {
+    /// `None` where no check has ever run.
+    pub fn of(repo: &Repo, checks: &'a [String]) -> Option<Self> {
+        let folder = Home::of(repo).ok()?.passes();
+        folder.exists().then_some(Self { folder, checks })
+    }
+
+    fn file(&self, tree: ObjectId) -> PathBuf {
+        self.folder.join(sha256_hex(format!("last {tree} {:?}", self.checks).as_bytes()))
+    }
+
+    pub fn get(&self, tree: ObjectId) -> Option<Verdict> {
+        let word = fs::read_to_string(self.file(tree)).ok()?;
+        [Verdict::Pass, Verdict::Fail, Verdict::BrokenBefore, Verdict::Timeout]
+            .into_iter()
+            .find(|verdict| verdict.as_str() == word)
+    }
+
+    pub fn set(&self, tree: ObjectId, verdict: Verdict) -> Result<()> {
+        crate::platform::remove_all(&self.file(tree))?;
+        Ok(fs::write(self.file(tree), verdict.as_str())?)
     }
 }
 

@@ -135,6 +135,15 @@ fn an_entry_left_ready_by_a_kill_is_marked_by_applying_again() {
 }
 
 #[test]
+fn a_sub_cannot_apply_its_own_patch() {
+    let repo = numbered();
+    repo.write(OUTBOX, entry("PY-1", &repo.head(), &replacing("a", 5, "five")));
+    repo.write(".saipen/extensions/subs/saipython/STATE.md", "---\nmode: read-only\n---\n");
+    let said = repo.refuses(|| repo.agent("saipython").saiguard(&["patch", "apply", "PY-1", "--no-verify"]));
+    assert!(said.contains("read-only sub"), "{said}");
+}
+
+#[test]
 fn files_that_git_converts_keep_their_form_on_disk() {
     let repo = TestRepo::with_files(&[(".gitattributes", "a text eol=crlf\n"), ("a", &numbers(&[]))]);
     repo.write("a", numbers(&[(15, "dirty")]).replace('\n', "\r\n"));

@@ -67,7 +67,10 @@ fn a_series_of_mails_applies_in_order() {
 fn plain_diff_of_two_folders_creates_and_deletes() {
     let repo = numbered();
     let script = "cd ..; cp -r repo old; rm -rf old/.git; cp -r old new; rm new/b; echo x > 'new/d/n e w'; echo 21 >> new/a; diff -ruN old new";
-    repo.apply(repo.sh(script).exits(1).stdout).ok();
+    let diff = repo.sh(script).exits(1).stdout;
+    let incomplete = repo.sh("cd ..; diff -ru old new").exits(1).stdout;
+    assert!(repo.refuses(|| repo.apply(incomplete)).contains("new file without its content"));
+    repo.apply(diff).ok();
     assert_eq!(
         (repo.read("a"), repo.exists("b"), repo.read("d/n e w")),
         (numbers(&[]) + "21\n", false, "x\n".into())

@@ -70,6 +70,15 @@ fn dependencies_are_copied_refreshed_and_repointed() {
 }
 
 #[test]
+fn a_submodules_files_are_there_and_a_sparse_checkout_is_whole() {
+    let repo = numbered();
+    repo.sh("git clone -q . ../library; git submodule -q add ../library lib; git commit -qm lib; git sparse-checkout set --no-cone /a /lib").ok();
+    for word in ["five", "5th"] {
+        repo.verdict(&format!("cmp lib/b d/c && grep {word} a"), replacing("a", 5, word), "pass");
+    }
+}
+
+#[test]
 fn checks_cannot_write_to_the_repository() {
     let repo = numbered();
     repo.git(&["worktree", "add", "-q", "../linked"]).ok();

@@ -37,7 +37,7 @@ fn one_broken_entry_hides_no_other() {
     let listed =
         repo.saiguard(&["-C", "d", "patch", "list"]).ok().says("its base 'banana' is no commit").stdout;
     assert!(
-        listed.contains(&format!("saipython/PY-004  draft   applies  {}  a fix", &head[..7])),
+        listed.contains(&format!("saipython/PY-004  draft   applies  pass    {}  a fix", &head[..7])),
         "{listed}"
     );
     repo.saiguard(&["patch", "show", "PY-003"]).ok().says("@@ -2,7 +2,7 @@\n 2\n 3\n 4\n-5\n+five\n");

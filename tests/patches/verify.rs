@@ -80,6 +80,18 @@ fn a_patch_cut_from_a_dirty_tree_names_whose_lines_it_needs() {
 }
 
 #[test]
+fn the_list_shows_the_last_verdict_of_the_projects_checks_on_this_tree() {
+    let repo = TestRepo::with_files(&[(".saiguard.yaml", "verify:\n  checks: [test ! -e new]\n")]);
+    repo.write(OUTBOX, entry("PY-1", &repo.head(), &creating("new", "x")));
+    let checked = || repo.saiguard(&["patch", "list", "--json"]).ok().json()["patches"][0]["checked"].clone();
+    repo.saiguard(&["patch", "verify"]).exits(1);
+    repo.saiguard(&["patch", "verify", "--check", "true"]).ok();
+    assert_eq!(checked(), "fail");
+    repo.commit_all("later");
+    assert_eq!(checked(), json!(null));
+}
+
+#[test]
 fn jobs_run_at_once_in_sandboxes_of_their_own() {
     let repo = numbered();
     let entries = ["one", "two"]
@@ -123,6 +135,9 @@ fn settings_are_proposed_from_manifests() {
         }
         saiguard::verify::propose(&repo.root).to_yaml()
     };
+    let repo = TestRepo::with_files(&[("go.mod", "")]);
+    repo.saiguard(&["install"]).ok().says("checks: [\"go test ./...\"]");
+    assert!(!repo.exists(".saiguard.yaml"));
     let go_and_rust = proposed(&[("go.mod", ""), ("Cargo.toml", "[workspace]")]);
     assert_eq!(go_and_rust.unwrap(), "verify:\n  checks: [\"cargo test --workspace\", \"go test ./...\"]\n");
     let python = proposed(&[("pyproject.toml", "[tool.pytest]"), (".venv/pyvenv.cfg", "")]);

@@ -5,11 +5,12 @@ use anyhow::Result;
 use super::assess::assess;
 use super::candidate::{Candidate, entries};
 use super::uncommitted;
+use crate::config::Config;
 use crate::git::Repo;
 use crate::ops::Workspace;
 use crate::patch::{Changes, Rejection};
 use crate::saipen::outbox::{Entry, Status};
-use crate::verify::{Outcome, Trees};
+use crate::verify::{LastVerdicts, On, Outcome, Trees, Verdict};
 
 pub struct Listed {
     pub sub: Option<String>,
@@ -17,6 +18,8 @@ pub struct Listed {
     pub entry: Option<Entry>,
     /// `None` for an entry that has been dealt with, and so is not tried.
     pub outcome: Option<Outcome>,
+    /// What the checks last said of the very tree that it gives on HEAD now.
+    pub checked: Option<Verdict>,
 }
 
 pub struct Shown {
@@ -43,6 +46,8 @@ pub fn list(
         (with_patch.map(|(location, entry)| Candidate::from_entry(location, entry)).collect(), faults)
     };
     let trees = Trees::of(repo)?;
+    let config = Config::load(repo.root())?;
+    let last = LastVerdicts::of(repo, &config.verify.checks);
     let mut listed = Vec::new();
     for candidate in candidates {
         let entry = candidate.entry.as_ref().map(|from| from.entry.clone());
@@ -50,11 +55,19 @@ pub fn list(
             entry.as_ref().is_some_and(|entry| matches!(entry.status(), Status::Reviewed | Status::Stale));
         let outcome =
             (is_asked_for || !is_over).then(|| assess(&trees, &candidate, base, None, &[])).transpose()?;
+        let on_head = outcome
+            .as_ref()
+            .and_then(|assessed| assessed.fitted.as_ref())
+            .filter(|fitted| fitted.on == On::Head);
+        let checked = on_head.zip(last.as_ref()).and_then(|(fitted, last)| {
+            last.get(repo.tree_with_changes(trees.committed.tree, &fitted.changes).ok()?)
+        });
         let sub = candidate.sub().map(str::to_owned);
         listed.push(Listed {
             sub,
             id: candidate.id,
             entry,
+            checked,
             outcome: outcome.map(|assessed| assessed.outcome),
         });
     }

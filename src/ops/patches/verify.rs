@@ -9,7 +9,7 @@ use super::{Candidate, uncommitted};
 use crate::config::{self, Config};
 use crate::model::Failure;
 use crate::ops::Workspace;
-use crate::verify::{Checker, Job, Memory, On, Outcome, Progress, Trees};
+use crate::verify::{Checker, Job, LastVerdicts, Memory, On, Outcome, Progress, Trees};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -94,7 +94,11 @@ pub(super) fn check_all(
         jobs.push(Job { id: outcome.id.clone(), tree: repo.tree_with_changes(before, changes)?, before });
     }
     let results = Checker::new(repo, &settings, options.progress)?.check_all(&jobs, options.jobs, memory)?;
-    for (assessed, checked) in open.iter_mut().zip(results) {
+    // What some other `--check` says is not the verdict of the project's checks.
+    let own = &config.verify.checks;
+    let last = LastVerdicts::of(repo, own).filter(|_| own.is_empty() || *own == settings.checks);
+    for ((assessed, job), checked) in open.iter_mut().zip(&jobs).zip(results) {
+        last.iter().try_for_each(|last| last.set(job.tree, checked.verdict))?;
         assessed.outcome.record(checked);
     }
     Ok(())

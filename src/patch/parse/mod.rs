@@ -93,6 +93,24 @@ impl<'a> Reader<'a> {
         Rejection::Invalid(format!("line {} of the patch {fault}: {shown}", at + 1))
     }
 
+    /// Without `-N`, `diff -r` names a new file and leaves out its content.
+    fn check_left_out(&self, section: &Section) -> Result<(), Rejection> {
+        let top = |name: &'_ [u8]| name.split_str("/").next().map(<[u8]>::to_vec);
+        let [old, new] = [&section.old_name, &section.new_name].map(|name| top(name.as_ref()?));
+        let is_left_out = |line: &&[u8]| {
+            let place = line.strip_prefix(b"Only in ").and_then(|rest| rest.split_once_str(": "));
+            place.is_some_and(|(folder, name)| {
+                top(folder) == new && !name.starts_with(b".") && name != b"__pycache__"
+            })
+        };
+        match self.lines.iter().position(is_left_out).filter(|_| old != new) {
+            Some(at) => {
+                Err(self.invalid(at, "names a new file without its content, which `diff -N` would give"))
+            }
+            None => Ok(()),
+        }
+    }
+
     fn sections(&mut self) -> Result<Vec<Section<'a>>, Rejection> {
         let mut sections: Vec<Section> = Vec::new();
         let mut mail = 0;
@@ -135,6 +153,7 @@ impl<'a> Reader<'a> {
             }
         }
         sections.iter_mut().try_for_each(Section::finish)?;
+        sections.first().map_or(Ok(()), |first| self.check_left_out(first))?;
         Ok(sections)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::listing::{diff, state};
 use crate::ops::patches::{Applied, Listed, Shown};
 use crate::saipen::outbox::Entry;
-use crate::verify::{CheckResult, CheckRun, Outcome, Sensitive, UncommittedLines};
+use crate::verify::{CheckResult, CheckRun, Outcome, Sensitive, UncommittedLines, Verdict};
 
 fn check(run: &CheckRun) -> Value {
     let (result, exit_code) = match run.result {
@@ -83,6 +83,7 @@ pub fn list(patches: &[Listed]) -> Value {
     let one = |listed: &Listed| {
         let mut patch = unchecked(listed.outcome.as_ref(), listed.entry.as_ref());
         (patch["id"], patch["sub"]) = (listed.id.as_str().into(), listed.sub.as_deref().into());
+        patch["checked"] = listed.checked.map(Verdict::as_str).into();
         patch
     };
     json!({"patches": patches.iter().map(one).collect::<Value>()})

@@ -12,10 +12,10 @@ use crate::ops::patches::{Listed, Shown};
 use crate::patch::{Change, File, Rejection};
 use crate::report::style::{BAD, BOLD, DIM, GOOD, HINT, PLAIN, note, paint};
 use crate::report::table;
-use crate::verify::{On, Outcome, Proposal};
+use crate::verify::{On, Outcome, Proposal, Verdict};
 
 /// How a patch stands before any check has run.
-pub(super) fn state(outcome: &Outcome) -> &'static str {
+pub fn state(outcome: &Outcome) -> &'static str {
     match (&outcome.rejection, &outcome.obstacle) {
         (Some(_), _) => outcome.verdict.as_str(),
         (None, Some(Rejection::AlreadyApplied)) => "in-worktree",
@@ -37,11 +37,13 @@ pub fn list(patches: &[Listed]) -> String {
             ),
             patch.entry.as_ref().map_or("-".into(), |entry| printable(entry.status().as_str())),
             outcome.map_or("-", state).to_owned(),
+            patch.checked.map_or("-", Verdict::as_str).to_owned(),
             outcome.and_then(|outcome| outcome.base_head).map_or("-".into(), |base| base.short()),
             patch.entry.as_ref().map_or_else(String::new, |entry| printable(&entry.title)),
         ]
     };
-    let heading = ["PATCH", "STATUS", "STATE", "BASE", "TITLE"].map(|title| (BOLD, title.to_owned()));
+    let heading =
+        ["PATCH", "STATUS", "STATE", "CHECKS", "BASE", "TITLE"].map(|title| (BOLD, title.to_owned()));
     let styled =
         |patch: &Listed| row(patch).map(|cell| (if patch.outcome.is_some() { PLAIN } else { DIM }, cell));
     let rows: Vec<_> = [heading].into_iter().chain(patches.iter().map(styled)).map(Vec::from).collect();

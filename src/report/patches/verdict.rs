@@ -52,7 +52,7 @@ fn some_of(items: impl ExactSizeIterator<Item = String>) -> Vec<String> {
 }
 
 /// Everything but the checks, a line each.
-pub(super) fn facts(outcome: &Outcome) -> Vec<String> {
+pub fn facts(outcome: &Outcome) -> Vec<String> {
     let mut lines: Vec<String> = outcome.rejection.iter().map(ToString::to_string).collect();
     lines.extend(outcome.obstacle.iter().map(|obstacle| match obstacle {
         Rejection::AlreadyApplied => "the working tree has these changes already".to_owned(),

@@ -120,8 +120,18 @@ fn fields(bytes: &[u8], lines: &[Line]) -> Vec<Field> {
         };
         let head = line.text[key.value_at..].trim_ascii_end();
         at += fenced_length(head, &lines[at..], |line| field_key(line).is_some());
-        while let Some(next) =
-            lines.get(at).filter(|next| field_key(next).is_none() && !ends_field(next.text))
+        // Directly below a line of a diff, `---` removes a line.
+        let is_in_diff = |at: usize| {
+            let above = lines[at - 1].text;
+            key.name == "patch"
+                && lines[at].text == b"---"
+                && matches!(above, [b' ' | b'+' | b'-' | b'@', ..])
+                && fence(above).is_none()
+                && lines[at - 1].number != line.number
+        };
+        while let Some(next) = lines
+            .get(at)
+            .filter(|next| field_key(next).is_none() && (!ends_field(next.text) || is_in_diff(at)))
         {
             at += 1 + fenced_length(next.text, &lines[at + 1..], |line| field_key(line).is_some());
         }

@@ -44,6 +44,12 @@ fn an_open_fence_hides_neither_fields_nor_entries() {
 }
 
 #[test]
+fn a_diff_with_no_fence_may_remove_two_dashes() {
+    let diff = "--- a/q.sql\n+++ b/q.sql\n@@\n x\n---\n+y\n\n";
+    assert_eq!(inline(&parsed(&format!("## PY-1: x\n- **patch:**\n{diff}---\na footer\n")).entries[0]), diff);
+}
+
+#[test]
 fn a_patch_may_be_named() {
     let named = |fields: &str| parsed(&format!("## PY-1: x\n{fields}\n")).entries[0].patch();
     let file = |sha256: Option<&str>| {

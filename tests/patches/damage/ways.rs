@@ -205,7 +205,7 @@ impl Hunk {
             Damage::WrongCounts => {
                 self.counts = self
                     .counts
-                    .map(|counts| counts.map(|count| (count + random.usize(..7)).saturating_sub(3)))
+                    .map(|counts| counts.map(|count| (count + random.usize(..7)).saturating_sub(3)));
             }
             Damage::MissingCounts => self.counts = None,
             Damage::BareHeaders => (self.starts, self.heading) = (None, Vec::new()),
