@@ -7,13 +7,21 @@ case $0 in *.legacy) if grep -qs hook-impl "$kept"; then kept=; fi ;; esac
 
 # A rebase that replays commits adds nobody's work, and would start the binary twice for each.
 rebase=${GIT_DIR:-.git}/rebase-merge
-case $hook in prepare-commit-msg | post-commit)
-    if [ -d "$rebase" ] && [ ! -e "$rebase/stopped-sha" ]; then
+if [ -d "$rebase" ] && [ ! -e "$rebase/stopped-sha" ]; then
+    case $hook:$1 in
+    prepare-commit-msg:* | post-commit:*)
         if [ -x "$kept" ]; then exec "$kept" "$@"; fi
         exit 0
-    fi
-    ;;
-esac
+        ;;
+    post-rewrite:amend)
+        # Noted for the end of the rebase, whose own list leaves out what an `exec` amends.
+        read -r rewritten
+        echo "$rewritten" >>"$rebase/saiguard-amended"
+        if [ -x "$kept" ]; then echo "$rewritten" | "$kept" "$@"; fi
+        exit
+        ;;
+    esac
+fi
 
 binary=@BINARY@
 if [ ! -x "$binary" ] && ! binary=$(command -v saiguard); then

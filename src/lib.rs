@@ -7,6 +7,7 @@ pub mod config;
 pub mod git;
 pub mod guard;
 pub mod harness;
+pub mod history;
 pub mod identity;
 pub mod ledger;
 pub mod model;

@@ -9,6 +9,7 @@ mod agents;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
+mod history;
 mod ownership;
 mod patches;
 mod saipen;
@@ -25,5 +26,6 @@ fn main() {
         saipen::run(&bench);
         savepoints::run(&bench);
         patches::run(&bench);
+        history::run(&bench);
     }
 }

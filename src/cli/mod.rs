@@ -3,6 +3,7 @@
 mod agent_hook;
 mod arguments;
 mod commit;
+mod history;
 mod own;
 mod patches;
 mod saipen;
@@ -74,6 +75,8 @@ enum Command {
     #[command(flatten)]
     See(see::Command),
     #[command(flatten)]
+    History(history::Command),
+    #[command(flatten)]
     Own(own::Command),
     #[command(flatten)]
     Undo(undo::Command),
@@ -106,6 +109,7 @@ fn dispatch(Cli { globals, command }: Cli) -> Result<ExitCode> {
     globals.enter_directory()?;
     match command {
         Command::See(command) => see::run(command, &globals),
+        Command::History(command) => history::run(command, &globals),
         Command::Own(command) => own::run(command, &globals),
         Command::Undo(command) => undo::run(command, &globals),
         Command::Setup(command) => setup::run(command, &globals),

@@ -34,9 +34,6 @@ pub enum Command {
         /// Look only within these files and folders
         paths: Vec<PathBuf>,
     },
-    /// Show a file with the owner of each uncommitted line
-    #[command(after_help = "Example:\n  saiguard blame src/lib.rs")]
-    Blame { file: PathBuf },
     /// List the agents that have worked in this tree
     #[command(after_help = "Examples:\n  saiguard agents\n  saiguard agents --handovers")]
     Agents {
@@ -86,13 +83,6 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
                 )?;
             }
             Ok(ExitCode::SUCCESS)
-        }
-        Command::Blame { file } => {
-            let (file, common) = inspect::file(workspace, &workspace.repo.typed_path(&file)?)?;
-            globals.answer(
-                || report::blame::json(&file, common),
-                || report::blame::text(&file, Timestamp::now()),
-            )
         }
         Command::Agents { handovers: true } => {
             let log = workspace.open()?.0.ledger.handovers()?;

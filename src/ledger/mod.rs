@@ -8,6 +8,7 @@ mod blobs;
 mod calls;
 mod commits;
 mod files;
+mod history;
 mod losses;
 mod messages;
 mod open;

@@ -1,12 +1,14 @@
 //! What our git hooks do. Each then runs the hook that was there before ours.
 
 use std::ffi::OsString;
+use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::process::ExitCode;
+use std::process::{ExitCode, Stdio};
 
 use anyhow::{Context, Result};
 
 use super::check::{self, Tell};
+use super::history::{follow, trailers};
 use super::install::{self, Hook};
 use super::{Workspace, own_hooks};
 use crate::git::Repo;
@@ -35,10 +37,21 @@ impl Invocation<'_> {
     }
 
     fn run_kept(&self) -> Result<ExitCode> {
+        self.run_kept_on(Stdio::inherit())
+    }
+
+    fn run_kept_on(&self, input: Stdio) -> Result<ExitCode> {
         let Some(kept) = self.kept() else { return Ok(ExitCode::SUCCESS) };
         install::refresh_links(kept);
-        let status = platform::run_in_foreground(install::hook_process(kept).args(self.args));
+        let status = platform::run_in_foreground(install::hook_process(kept).args(self.args).stdin(input));
         Ok(platform::exit_code(status.with_context(|| format!("cannot run '{}'", kept.display()))?))
+    }
+
+    /// Keeping the record never stops git.
+    fn warn_of<T: Default>(&self, recorded: Result<T>) -> T {
+        recorded
+            .inspect_err(|error| (self.tell)(&style::warning(format!("saiguard: {error:#}"))))
+            .unwrap_or_default()
     }
 }
 
@@ -69,8 +82,17 @@ pub fn run(invocation: &Invocation) -> Result<ExitCode> {
                 .head()
                 .and_then(|head| after_commit(&workspace, head.context("no commit")?, invocation.tell));
             // The commit is made, and the ledger catches up on its next use.
-            recorded
-                .unwrap_or_else(|error| (invocation.tell)(&style::warning(format!("saiguard: {error:#}"))));
+            invocation.warn_of(recorded);
+        }
+        Hook::PostRewrite => {
+            let mut listing = Vec::new();
+            std::io::stdin().read_to_end(&mut listing)?;
+            invocation.warn_of(follow::after_rewrite(&workspace, &listing));
+            if invocation.kept().is_some() {
+                let mut input = tempfile::tempfile_in(workspace.repo.git_dir())?;
+                input.write_all(&listing).and_then(|()| input.rewind())?;
+                return invocation.run_kept_on(input.into());
+            }
         }
     }
     invocation.run_kept()
@@ -128,9 +150,25 @@ fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode
     Ok(code)
 }
 
-/// `--no-verify` does not skip this hook, and it sees what was staged during `pre-commit`.
 fn prepare_commit_msg(workspace: &Workspace, invocation: &Invocation) -> Result<()> {
-    let (mut tracker, me) = workspace.open()?;
+    let (tracker, me) = workspace.open()?;
+    let mut earlier = invocation.warn_of(follow::before_commit(&tracker));
+    let head = tracker.head();
+    judge_again(workspace, invocation, tracker, &me)?;
+    if workspace.config.commit.trailers {
+        earlier.extend(head.filter(|_| amends(invocation.args)));
+        trailers::for_staged(workspace, &earlier, invocation.args)?;
+    }
+    Ok(())
+}
+
+/// `--no-verify` does not skip `prepare-commit-msg`, and it sees what was staged during `pre-commit`.
+fn judge_again(
+    workspace: &Workspace,
+    invocation: &Invocation,
+    mut tracker: Tracker,
+    me: &Identity,
+) -> Result<()> {
     if me.agent().is_none() && tracker.ledger.stale_entries()?.is_empty() {
         return Ok(());
     }
@@ -139,9 +177,9 @@ fn prepare_commit_msg(workspace: &Workspace, invocation: &Invocation) -> Result<
     if me.agent().is_none() {
         return Ok(());
     }
-    check_amendment(&tracker, &me, invocation.args)?;
-    let hooks_ran = own_hooks::ran_for_this_commit(&tracker, &me)?;
-    check::ownership(&mut tracker, &me, &changes, hooks_ran)?;
+    check_amendment(&tracker, me, invocation.args)?;
+    let hooks_ran = own_hooks::ran_for_this_commit(&tracker, me)?;
+    check::ownership(&mut tracker, me, &changes, hooks_ran)?;
     let base = tracker.base_tree();
     drop(tracker);
     // Any warnings were given in `pre-commit`.
@@ -149,19 +187,23 @@ fn prepare_commit_msg(workspace: &Workspace, invocation: &Invocation) -> Result<
 }
 
 /// Git does not tell a hook of `--amend` when a message is given, so its own command line is read.
-fn check_amendment(tracker: &Tracker, me: &Identity, hook_args: &[OsString]) -> Result<()> {
-    if me.agent().is_none() {
-        return Ok(());
-    }
-    let amends = match own_hooks::committing_git().map(|git| Process::arguments(&git)) {
+fn amends(hook_args: &[OsString]) -> bool {
+    match own_hooks::committing_git().map(|git| Process::arguments(&git)) {
         Some(args) => {
             let is_value = |at: usize| ["-m", "--message", "-am", "-qm"].contains(&args[at - 1].as_str());
             (1..args.len()).any(|at| args[at].len() >= 4 && "--amend".starts_with(&args[at]) && !is_value(at))
         }
         None => hook_args.get(1..).is_some_and(|source| source == ["commit", "HEAD"]),
-    };
+    }
+}
+
+fn check_amendment(tracker: &Tracker, me: &Identity, hook_args: &[OsString]) -> Result<()> {
     // A rebase amends the commits that it is told to combine.
-    if amends && tracker.repo.operation()?.is_none() { check::amendment(tracker, me) } else { Ok(()) }
+    if me.agent().is_some() && amends(hook_args) && tracker.repo.operation()?.is_none() {
+        check::amendment(tracker, me)
+    } else {
+        Ok(())
+    }
 }
 
 /// Records who made `commit`, and who wrote what in it. Names the ready patches that it has overtaken.
@@ -171,6 +213,7 @@ pub fn after_commit(workspace: &Workspace, commit: ObjectId, tell: Tell) -> Resu
     let me = workspace.caller.identify(Some(&tracker.ledger))?;
     tracker.record_committer(commit, &me.actor)?;
     tracker.save()?;
+    follow::after_commit(&tracker, commit)?;
     drop(tracker);
     tell(&report::patches::no_longer_applying(&super::patches::no_longer_applying(&workspace.repo)?));
     Ok(())

@@ -6,6 +6,7 @@ pub mod command_guard;
 pub mod commit;
 pub mod git_hook;
 pub mod handover;
+pub mod history;
 pub mod inspect;
 pub mod install;
 mod own_hooks;

@@ -6,6 +6,7 @@ pub mod commit;
 pub mod diff;
 pub mod doctor;
 pub mod failure;
+pub mod history;
 pub mod install;
 pub mod json;
 pub mod owners;

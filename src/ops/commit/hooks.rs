@@ -15,7 +15,7 @@ use crate::identity::AGENT_VARIABLE;
 use crate::model::{AgentName, Failure, ObjectId};
 use crate::ops::check::{self, Tell};
 use crate::ops::git_hook::COMMITTING_VARIABLE;
-use crate::ops::{Workspace, install, own_hooks};
+use crate::ops::{Workspace, history, install, own_hooks};
 use crate::report::style;
 
 pub struct Hooks<'a> {
@@ -139,12 +139,17 @@ impl<'a> Hooks<'a> {
                 .ok_or(Failure::cannot_run("the commit message is empty"))
         };
         let message = require_text(repo.tidy_message(given)?)?;
-        if !(request.sign_off || self.has("prepare-commit-msg") || self.has("commit-msg")) {
+        let amended = plan.head.filter(|_| plan.amended.is_some());
+        let mut trailers = history::trailers::list(self.workspace, &plan.taken, amended.as_slice())?;
+        if request.sign_off {
+            trailers.push(format!("Signed-off-by: {}", repo.committer()?));
+        }
+        if trailers.is_empty() && !self.has("prepare-commit-msg") && !self.has("commit-msg") {
             return Ok(message);
         }
         fs::write(&file, message)?;
-        if request.sign_off {
-            repo.add_trailers(&file, &[format!("Signed-off-by: {}", repo.committer()?)])?;
+        if !trailers.is_empty() {
+            repo.add_trailers(&file, &trailers)?;
         }
         let source = source.iter().map(OsStr::new);
         self.run("prepare-commit-msg", &[file.as_os_str()].into_iter().chain(source).collect::<Vec<_>>())?;

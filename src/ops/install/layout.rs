@@ -18,7 +18,7 @@ const ORIGINAL_SETTING: &str = "saiguard.hooksPath";
 
 /// Hooks that a redirect passes on even if the repository has none yet. The others cost time, or change
 /// what git does, merely by existing.
-const PASSED_ON: [&str; 11] = [
+const PASSED_ON: [&str; 10] = [
     "applypatch-msg",
     "pre-applypatch",
     "post-applypatch",
@@ -28,7 +28,6 @@ const PASSED_ON: [&str; 11] = [
     "post-checkout",
     "post-merge",
     "pre-push",
-    "post-rewrite",
     "pre-auto-gc",
 ];
 
@@ -89,7 +88,7 @@ impl Layout {
             bail!(
                 Failure::cannot_run(format!("core.hooksPath ('{shown}') {why}, so nothing was installed"))
                     .hint(format!("give this repository hooks of its own with `git config core.hooksPath {own}`, then install again"))
-                    .hint("or call `saiguard hook <name> -- \"$@\"` from your pre-commit, prepare-commit-msg and post-commit hooks")
+                    .hint("or call `saiguard hook <name> -- \"$@\"` from your pre-commit, prepare-commit-msg, post-commit and post-rewrite hooks")
             );
         }
         let layout = Self::of_folder(repo, &folder)?;

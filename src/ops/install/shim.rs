@@ -23,16 +23,18 @@ pub enum Hook {
     PreCommit,
     PrepareCommitMsg,
     PostCommit,
+    PostRewrite,
 }
 
 impl Hook {
-    pub const ALL: [Self; 3] = [Self::PreCommit, Self::PrepareCommitMsg, Self::PostCommit];
+    pub const ALL: [Self; 4] = [Self::PreCommit, Self::PrepareCommitMsg, Self::PostCommit, Self::PostRewrite];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::PreCommit => "pre-commit",
             Self::PrepareCommitMsg => "prepare-commit-msg",
             Self::PostCommit => "post-commit",
+            Self::PostRewrite => "post-rewrite",
         }
     }
 }
