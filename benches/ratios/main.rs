@@ -6,6 +6,7 @@
 #![allow(clippy::print_stdout)]
 
 mod agents;
+mod command_guard;
 #[path = "../../tests/common/mod.rs"]
 mod common;
 mod harness;
@@ -23,6 +24,7 @@ fn main() {
         let bench = Bench::new(files);
         ownership::run(&bench);
         agents::run(&bench);
+        command_guard::run(&bench);
         saipen::run(&bench);
         savepoints::run(&bench);
         patches::run(&bench);

@@ -27,6 +27,9 @@ pub struct Footprint {
     pub read_only: bool,
     /// Every step that may write is a git command that restores files.
     pub only_restores: bool,
+    /// Some step runs code that we cannot see, such as a test suite. A new line in a file that the command
+    /// formats may then be from that, or have been saved by someone else meanwhile.
+    pub runs_unknown: bool,
     /// A few words for reports, such as "git stash". Never arguments, which may hold secrets.
     pub label: String,
     /// Keyed by the printable form of a path, which JSON can hold whatever its bytes.
@@ -58,6 +61,7 @@ impl Footprint {
             survey.take_in(step);
             let writes = survey.open_ended || !survey.touches.is_empty();
             footprint.read_only &= !writes;
+            footprint.runs_unknown |= survey.open_ended;
             footprint.only_restores &= !survey.open_ended
                 && survey.touches.iter().all(|touch| matches!(touch.action, Action::Restore));
             // The label goes to the step most likely to have made work vanish.

@@ -92,6 +92,13 @@ fn a_script_only_restores_if_nothing_else_in_it_may_write() {
 }
 
 #[test]
+fn a_formatter_alone_runs_nothing_unknown() {
+    let runs_unknown = |script| with_tree(|tree| Footprint::of_script(script, tree).runs_unknown);
+    assert!(!runs_unknown("sed -i 1d a && cargo fmt && npm run format | tail"));
+    assert!(runs_unknown("cargo fmt && cargo test"));
+}
+
+#[test]
 fn a_footprint_holds_no_argument_but_paths() {
     for (script, label) in [
         ("TOKEN=hunter2 curl -H 'Authorization: hunter2' https://hunter2.invalid -o new", "curl"),

@@ -26,7 +26,8 @@ fn a_hard_reset_is_refused_with_the_owner_and_a_way_that_spares_her() {
     let message = "`git reset` would discard work that is not yours (you are bob)";
     assert_says(&refusal, &[message, "a:1   alice, working", "`saiguard discard"]);
     assert!(!refusal.contains("a:20"), "{refusal}");
-    assert_eq!(bob.tries("saiguard discard"), Answer::Pass);
+    bob.runs("saiguard discard");
+    assert_eq!(repo.read("a"), numbers(&[(1, "alice")]));
 }
 
 #[test]

@@ -95,12 +95,12 @@ impl GitReader<'_> {
 
     fn remove(&self) -> Vec<Act> {
         let args = self.args("");
-        let loses = args.has("-f --force") && !args.has("-n --dry-run --cached");
-        let paths = self.named(&args, &args.operands).filter(|_| loses);
-        paths
-            .map(|paths| files(Harm::Delete, paths, Scope::Existing(Tracking::Tracked)))
-            .into_iter()
-            .collect()
+        let Some(paths) = self.named(&args, &args.operands).filter(|_| !args.has("-n --dry-run")) else {
+            return Vec::new();
+        };
+        let loses = args.has("-f --force") && !args.has("--cached");
+        let deletion = loses.then(|| files(Harm::Delete, paths.clone(), Scope::Existing(Tracking::Tracked)));
+        deletion.into_iter().chain([files(Harm::Stage, paths, Scope::Missing)]).collect()
     }
 
     fn commit(&self) -> Vec<Act> {

@@ -169,6 +169,7 @@ impl Stake {
         let whole = match scope {
             Scope::All => true,
             Scope::Existing(tracking) => exists && self.is(*tracking),
+            Scope::Missing => !exists && self.in_index,
             Scope::Tracked(_) => self.in_index || self.is_in_base() || in_revision,
             Scope::HeldBy(_) => in_revision,
             Scope::Merging if self.has_conflict => true,

@@ -80,6 +80,8 @@ pub enum Scope {
     All,
     /// All, in files that exist.
     Existing(Tracking),
+    /// All, in files that the index has and the working tree lacks.
+    Missing,
     /// Those that the new content lacks.
     Dropped(Incoming),
     /// All, in files that the index or HEAD has, or else this revision.

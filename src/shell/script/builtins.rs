@@ -117,6 +117,13 @@ impl Shell<'_> {
             "rev-parse" if args.has("--show-toplevel") => {
                 return git.works_on(self.root)?.then(|| Word::literal(self.root.to_string_lossy()));
             }
+            "rev-parse" if git.args.len() == 1 && args.operands.len() == 1 => {
+                return args.operands.first().cloned();
+            }
+            // Git's own spelling of the same commit.
+            "merge-base" if git.args.len() == 2 && args.operands.len() == 2 => {
+                return Some(Word::literal(joined(&args.operands, "...")));
+            }
             "ls-files" if !args.has("-i --ignored -d --deleted") => {
                 let tracking = match (args.has("-o --others"), args.has("-m --modified -c --cached")) {
                     (true, true) => Tracking::Any,

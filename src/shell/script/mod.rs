@@ -58,6 +58,8 @@ pub struct Invocation {
     /// Standard input, where the script spells it out.
     pub input: Option<Word>,
     pub input_file: Option<Word>,
+    /// The steps after it are all that it does.
+    pub(super) followed: bool,
     inside_run: bool,
     variables: Variables,
     /// The words of its wrappers, then the program as typed.

@@ -65,6 +65,7 @@ impl Shell<'_> {
                     cwd: shell.scope.cwd.clone(),
                     input: input.text.clone(),
                     input_file: input.file.clone(),
+                    followed: false,
                     inside_run: shell.scope.inside_run,
                     variables: shell.scope.variables.clone(),
                 };
@@ -92,11 +93,15 @@ impl Shell<'_> {
         };
         followed.unwrap_or_else(|| {
             let output = self.output_of(&command);
+            let at = self.script.steps.len();
             self.script.steps.push(Step::Run(command.clone()));
-            match command.program.as_str() {
-                "saiguard" => self.saiguard_run(&command, input),
-                "npm" | "pnpm" | "yarn" | "bun" => drop(self.package_script(&command)),
-                _ => {}
+            if command.program == "saiguard" {
+                self.saiguard_run(&command, input);
+            } else if among("npm pnpm yarn bun", &command.program)
+                && let Some(whole) = self.package_script(&command)
+                && let Step::Run(recorded) = &mut self.script.steps[at]
+            {
+                recorded.followed = whole;
             }
             Outcome { succeeded: None, output }
         })
@@ -241,8 +246,9 @@ impl Shell<'_> {
         }
     }
 
-    /// Follows `npm run format` into `package.json`, where most projects name their formatter.
-    fn package_script(&mut self, command: &Invocation) -> Option<Outcome> {
+    /// Follows `npm run format` into `package.json`, where most projects name their formatter. Returns
+    /// whether that script is all it runs.
+    fn package_script(&mut self, command: &Invocation) -> Option<bool> {
         let args = Args::parse(&command.args, "");
         let named = usize::from(among("run run-script", args.operand(0)));
         let is_own_command = among("add install i remove update up upgrade version init", args.operand(0));
@@ -258,7 +264,8 @@ impl Shell<'_> {
         let manifest: serde_json::Value = serde_json::from_str(manifest.trim_start_matches('\u{feff}'))
             .ok()
             .filter(|_| self.spend(manifest.len()))?;
-        let script = manifest.get("scripts")?.get(args.operand(named))?.as_str()?;
+        let (scripts, name) = (manifest.get("scripts")?, args.operand(named));
+        let script = scripts.get(name)?.as_str()?;
         // npm keeps the options before `--` for itself.
         let passed = if command.program == "npm" {
             args.operands_from(named + 1)
@@ -268,6 +275,7 @@ impl Shell<'_> {
         self.scope.cwd = folder.to_owned();
         self.scope.arguments = passed.iter().filter(|word| word.text() != "--").cloned().collect();
         let rest = if joined(passed, "").is_empty() { "" } else { " \"$@\"" };
-        Some(self.source(&format!("{script}{rest}"), &Input::default()))
+        self.source(&format!("{script}{rest}"), &Input::default());
+        Some(["pre", "post"].iter().all(|when| scripts.get(format!("{when}{name}")).is_none()))
     }
 }

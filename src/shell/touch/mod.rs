@@ -113,6 +113,7 @@ impl<'a> Survey<'a> {
             .clone_into(&mut self.label);
         self.configured(command);
         match (known, git) {
+            _ if command.followed => {}
             (Some(known), Some(git)) => self.git(&known, &git, command),
             (Some(known), None) => self.by_row(&known, command, &command.cwd),
             (None, git) => self.open_ended = git.is_some() || command.program != "git",

@@ -40,7 +40,14 @@ impl Judge<'_, '_> {
             None => revision.to_owned(),
         };
         let repo = self.tracker.repo;
-        let Some(target) = repo.resolve(&format!("{spelled}^{{commit}}"))? else { return Ok(None) };
+        let commit = |name: &str| repo.resolve(&format!("{name}^{{commit}}"));
+        let target = match spelled.split_once("...") {
+            Some((one, other)) => commit(one)?
+                .zip(commit(other)?)
+                .map_or(Ok(None), |(one, other)| repo.common_ancestor(one, other))?,
+            None => commit(&spelled)?,
+        };
+        let Some(target) = target else { return Ok(None) };
         for commit in repo.commits_only_in(head, target)? {
             if let Some(maker) = self.other_maker(Some(commit))? {
                 return Ok(Some(self.refusals(command).rewind(commit, &maker)));
