@@ -23,12 +23,8 @@ pub struct Attempt<'a> {
 }
 
 /// Observes only what the script can reach, and nothing for a harmless one.
-pub fn judge(repo: &Repo, config: &Config, tracker: &mut Tracker, attempt: &Attempt) -> Result<Verdict> {
-    judge_after(false, repo, config, tracker, attempt)
-}
-
-/// As `judge`. With `scanned`, the tracker has just observed the whole tree, and need not look again.
-pub fn judge_after(
+/// With `scanned`, the tracker has just observed the whole tree, and need not look again.
+pub fn judge(
     scanned: bool,
     repo: &Repo,
     config: &Config,

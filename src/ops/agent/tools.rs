@@ -18,9 +18,10 @@ fn denial(refusal: &Failure) -> Reply {
     Reply::Deny(format!("saiguard {}", anstream::adapter::strip_str(&report::failure::text(refusal))))
 }
 
-/// A command that writes nothing still has to be on record if it may ask us who is acting.
+/// A command that writes no working file can still stage, commit, or ask us who is acting.
 fn may_call_us(script: &str) -> bool {
-    script.contains("git") || script.contains("saiguard")
+    let unquoted = script.replace(['"', '\'', '\\'], "").to_lowercase();
+    unquoted.contains("git") || unquoted.contains("saiguard")
 }
 
 impl<'a> Visit<'a> {
@@ -66,24 +67,34 @@ impl<'a> Visit<'a> {
         Ok(tracker)
     }
 
-    pub(super) fn before_command(&self, id: &str, script: &str) -> Result<(Tracker<'a>, Reply)> {
+    /// `None` for a command that can neither harm nor own anything, which spares it the ledger.
+    pub(super) fn before_command(&self, id: &str, script: &str) -> Result<Option<(Tracker<'a>, Reply)>> {
         let Self { repo, config, .. } = *self;
         let footprint =
             Footprint::of_script(script, &Surroundings { root: repo.root(), cwd: &self.event.cwd, config });
+        if footprint.read_only && !may_call_us(script) {
+            return Ok(None);
+        }
         let mut tracker =
             if footprint.read_only { self.open()? } else { Tracker::scanned(repo, config, &[])? };
         let agent = self.working_agent(&tracker)?;
-        let reply = self.judge_command(&mut tracker, &agent, script);
-        if !matches!(reply, Reply::Deny(_)) && (!footprint.read_only || may_call_us(script)) {
+        let reply = self.judge_command(&mut tracker, &agent, script, !footprint.read_only);
+        if !matches!(reply, Reply::Deny(_)) {
             tracker.open_observed_call(self.call(id, agent, CallKind::Shell(footprint), &tracker))?;
         }
-        Ok((tracker, reply))
+        Ok(Some((tracker, reply)))
     }
 
-    fn judge_command(&self, tracker: &mut Tracker, agent: &AgentRecord, script: &str) -> Reply {
+    fn judge_command(
+        &self,
+        tracker: &mut Tracker,
+        agent: &AgentRecord,
+        script: &str,
+        scanned: bool,
+    ) -> Reply {
         let git_hooks_off = self.host == Host::Gemini;
         let attempt = Attempt { agent: &agent.name, script, cwd: &self.event.cwd, git_hooks_off };
-        match command_guard::judge(self.repo, self.config, tracker, &attempt) {
+        match command_guard::judge(scanned, self.repo, self.config, tracker, &attempt) {
             Ok(Verdict::Pass) => Reply::Nothing,
             Ok(Verdict::Ask(question)) => Reply::Ask(format!("saiguard: {question}")),
             Ok(Verdict::Deny(refusal)) => denial(&refusal),
@@ -97,6 +108,7 @@ impl<'a> Visit<'a> {
     pub(super) fn after_command(&self, id: &str, script: &str) -> Result<Tracker<'a>> {
         let key = self.key(id);
         let mut tracker = self.open()?;
+        let mut agent = self.working_agent(&tracker)?;
         let open = tracker.calls().iter().find(|call| call.key == key);
         let Some(read_only) = open.and_then(Call::footprint).map(|footprint| footprint.read_only) else {
             return Ok(tracker);
@@ -104,10 +116,11 @@ impl<'a> Visit<'a> {
         if read_only {
             tracker.close_calls(|call| call.key == key)?;
         } else {
+            tracker.save()?;
             drop(tracker);
             tracker = Tracker::closing_command(self.repo, self.config, &key)?;
+            agent = self.working_agent(&tracker)?;
         }
-        let mut agent = self.working_agent(&tracker)?;
         if let Some(talk) = agent.conversation.as_mut().filter(|_| may_change_branch(script)) {
             talk.branch = self.repo.branch()?;
             tracker.ledger.put_agent(&agent)?;

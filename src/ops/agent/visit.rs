@@ -28,7 +28,10 @@ impl<'a> Visit<'a> {
         let (mut tracker, reply) = match &self.event.happening {
             Happening::Before(call) => match &call.action {
                 Action::Edit(files) => self.before_edit(&call.id, files)?,
-                Action::Shell(script) => self.before_command(&call.id, script)?,
+                Action::Shell(script) => match self.before_command(&call.id, script)? {
+                    Some(judged) => judged,
+                    None => return Ok((Reply::Nothing, Vec::new())),
+                },
             },
             Happening::After { call, enclosing } => match &call.action {
                 Action::Edit(files) => {
