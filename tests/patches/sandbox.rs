@@ -72,7 +72,7 @@ fn dependencies_are_copied_refreshed_and_repointed() {
 #[test]
 fn a_submodules_files_are_there_and_a_sparse_checkout_is_whole() {
     let repo = numbered();
-    repo.sh("git clone -q . ../library; git submodule -q add ../library lib; git commit -qm lib; git sparse-checkout set --no-cone /a /lib").ok();
+    repo.sh("git clone -q . ../library; git submodule -q add ../library lib; git commit -qm lib; git sparse-checkout set --no-cone /.gitmodules /a /lib").ok();
     for word in ["five", "5th"] {
         repo.verdict(&format!("cmp lib/b d/c && grep {word} a"), replacing("a", 5, word), "pass");
     }
