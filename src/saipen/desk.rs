@@ -12,7 +12,8 @@ use anyhow::{Context, Result, bail};
 use super::check::{self, Level};
 use super::document::Mark;
 use super::{
-    BOARD, Board, Dialect, Draft, Event, Files, LOG, Lock, Records, STATE, Segment, State, Sub, read_if_there,
+    BOARD, Board, Dialect, Draft, Event, Files, LOG, Lock, Phase, Records, STATE, Segment, State, Sub,
+    read_if_there,
 };
 use crate::model::{Actor, Failure, Timestamp};
 
@@ -194,10 +195,15 @@ impl<'a> Desk<'a> {
             return Ok(());
         }
         let details = added.iter().map(|fault| format!("{}: {}", fault.file, fault.message));
-        bail!(
-            Failure::refused("this would make the workspace invalid, so nothing was written")
-                .details(details)
-        )
+        let failure =
+            Failure::refused("this would make the workspace invalid, so it was not done").details(details);
+        let is_blocked =
+            [before, &self.records].iter().all(|records| records.state.phase() == Some(Phase::Blocked));
+        bail!(if is_blocked {
+            failure.hint("if the work can go on, first `saiguard phase PLAN`")
+        } else {
+            failure
+        })
     }
 
     fn note_last_event(&mut self) {

@@ -189,6 +189,12 @@ impl Dialect {
         seat
     }
 
+    /// Upstream names the tool (`claude`) where we name one conversation (`claude-3f2a`).
+    pub fn is_tool_of(owner: &str, agent: &str) -> bool {
+        let suffix = agent.strip_prefix(owner).and_then(|rest| rest.strip_prefix('-'));
+        suffix.is_some_and(|suffix| suffix.len() >= 4 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    }
+
     pub fn upstream_rejects(agent: &str) -> bool {
         let agent = agent.trim().to_lowercase();
         PLACEHOLDER_AGENTS.contains(&&*agent) || MODEL_NAMES.iter().any(|model| agent.contains(model))

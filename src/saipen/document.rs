@@ -12,7 +12,7 @@ pub enum Mark {
     #[default]
     None,
     Utf8,
-    /// Read, but never written.
+    /// Read, and written back as UTF-8 if at all.
     Utf16,
 }
 
@@ -35,7 +35,7 @@ struct Line {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Document {
-    pub mark: Mark,
+    pub(super) mark: Mark,
     lines: Vec<Line>,
 }
 
@@ -63,7 +63,7 @@ impl Document {
         bytes
     }
 
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.lines.len()
     }
 

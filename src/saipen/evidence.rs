@@ -33,8 +33,7 @@ impl Board {
         let own = doing.iter().rev().find(|ticket| [name, &seat].contains(&&*owner(ticket)));
         own.copied().or_else(|| {
             let [only] = doing[..] else { return None };
-            // Upstream names the tool (`claude`) where we name one conversation (`claude-3f2a`).
-            let is_tool = name.strip_prefix(&owner(only)).is_some_and(|rest| rest.starts_with('-'));
+            let is_tool = Dialect::is_tool_of(&owner(only), name);
             (agent.is_none() || is_tool || owner(only) == Dialect::PERSON).then_some(only)
         })
     }

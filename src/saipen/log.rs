@@ -139,7 +139,7 @@ impl<'a> Event<'a> {
         let opens = |at: &usize| matches!(raw.as_bytes()[*at..], [b'[', b'E' | b'e', b'-', ..]);
         let start = (0..raw.len().min(48)).find(opens)?;
         let (id, mut rest) = raw[start + 1..].split_once(']')?;
-        let date = raw[..start].trim_matches(['-', '*', ' ', '\t', '[', ']']);
+        let date = raw[..start].trim_matches(|c: char| c.is_whitespace() || "-*[]".contains(c));
         let mut event = Self { file, line, raw, date, id, number: number(&id[2..])?, ..Self::default() };
         event.is_strict = raw.starts_with("- ") && id.starts_with('E');
         let mut slot = 0;
@@ -158,10 +158,14 @@ impl<'a> Event<'a> {
             (slot, rest) = (rank, after);
         }
         let is_kind = |kind: &str| !kind.is_empty() && kind.bytes().all(|byte| byte.is_ascii_uppercase());
-        let spaced = rest.strip_prefix(' ').and_then(|rest| rest.split_once(": "));
-        (event.kind, event.text) =
-            spaced.filter(|(kind, _)| is_kind(kind)).unwrap_or(("", rest.trim_start()));
-        event.is_strict &= !event.kind.is_empty()
+        let rest_is_strict = rest.starts_with(' ');
+        let rest = rest.trim_start();
+        let kinded = rest
+            .split_once(':')
+            .filter(|(kind, text)| is_kind(kind) && text.starts_with(char::is_whitespace));
+        (event.kind, event.text) = kinded.map_or(("", rest), |(kind, text)| (kind, text.trim_start()));
+        event.is_strict &= rest_is_strict
+            && kinded.is_some_and(|(_, text)| text.starts_with(' '))
             && event.ticket.is_none_or(|ticket| ticket.starts_with("T-"))
             && event.parent.is_none_or(|_| event.parent_number().is_some());
         Some(event)

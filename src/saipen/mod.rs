@@ -23,11 +23,13 @@ mod step;
 mod subs;
 pub mod templates;
 pub mod text;
+mod unread;
 mod workspace;
 
 pub use board::{Board, Section, Ticket};
 pub use desk::Desk;
 pub use dialect::{Dialect, Phase};
+pub use document::Document;
 pub use evidence::{Mention, mentions, ticket_in_progress};
 pub use id::Id;
 pub use log::{Event, Log, Segment};

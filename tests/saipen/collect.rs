@@ -148,3 +148,25 @@ fn a_subs_changes_outside_its_folder_are_reported_first_and_stay() {
     );
     assert_eq!(repo.read("answer.txt"), "one\n\ntwo\nmine\n");
 }
+
+#[test]
+fn a_ready_result_that_is_in_no_entry_is_pointed_out_and_holds_up_clean() {
+    let repo = with_findings("init");
+    let cases = [
+        (
+            FINDINGS.replace('\n', "\r"),
+            "OUTBOX.md:1: a ready entry cannot be read, because its lines end in CR",
+        ),
+        (
+            FINDINGS.replace("HUNT-002: ", ""),
+            "OUTBOX.md:10: a ready entry cannot be read, because it has no heading",
+        ),
+    ];
+    for (text, message) in cases {
+        repo.write(&outbox("saihunt"), text);
+        for line in ["sub collect", "sub list", "validate"] {
+            repo.does(line).says(&message[12..]);
+        }
+        assert!(repo.refuses(|| repo.try_to("sub clean saihunt")).contains(message));
+    }
+}

@@ -96,3 +96,19 @@ fn a_broken_workspace_stops_nothing_else() {
     repo.agent("ada").commit().ok();
     repo.commit_all("broken");
 }
+
+#[test]
+fn a_conflict_in_the_log_can_be_settled_by_renumbering() {
+    let repo = committed("init");
+    repo.sh("git switch -qc side; saiguard event theirs; git commit -qam side").ok();
+    repo.sh("git switch -q main; saiguard event ours; git commit -qam main").ok();
+    repo.git(&["merge", "side"]).exits(1);
+    let lines = repo.read(LOG);
+    let settled = lines.split_inclusive('\n').filter(|line| !line.starts_with(['<', '=', '>']));
+    let renumbered =
+        |line: &str| line.replace("E-002", if line.contains("theirs") { "E-003" } else { "E-002" });
+    repo.write(LOG, settled.map(renumbered).collect::<String>());
+    repo.git(&["checkout", "HEAD", "--", STATE]).ok();
+    repo.commit_all("merge");
+    repo.does("validate --strict");
+}

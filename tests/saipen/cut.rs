@@ -102,7 +102,9 @@ fn every_kind_of_edit_arrives_byte_for_byte() {
 #[test]
 fn only_the_projects_own_files_can_be_penned_and_uncut_edits_hold_up_clean() {
     let repo = with_pen("init");
-    for path in ["missing", "../home/.gitconfig", ".saipen/BOARD.md", ".git/config"] {
+    repo.write(".gitignore", ".env\n");
+    repo.write(".env", "KEY=1\n");
+    for path in ["missing", ".env", "../home/.gitconfig", ".saipen/BOARD.md", ".git/config"] {
         repo.try_to(&format!("sub pen saipython {path}")).exits(2);
     }
     repo.write(&pen("answer.txt"), "right\n");

@@ -100,6 +100,17 @@ fn a_write_changes_only_its_own_lines_and_keeps_crlf_and_a_bom() {
 }
 
 #[test]
+fn a_log_pasted_with_no_break_spaces_reads_the_same() {
+    let repo = from_fixture("by-hand");
+    let events = repo.json("state")["events"].clone();
+    repo.write(
+        LOG,
+        repo.read(LOG).replace("- 2", "-\u{a0}2").replace("] ", "]\u{a0}").replace(": ", ":\u{a0}"),
+    );
+    assert_eq!(repo.json("state")["events"], events);
+}
+
+#[test]
 fn utf16_is_read_and_never_written() {
     let repo = from_fixture("by-hand");
     let wide: Vec<u8> =

@@ -20,18 +20,23 @@ use crate::report::{saipen as report, style};
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Create the SAIPEN workspace in .saipen/, never overwriting a file
+    #[command(after_help = "Examples:\n  saiguard init\n  saiguard init --upstream")]
     Init {
         /// Write the dialect of upstream SAIPEN, not that of the specification
         #[arg(long)]
         upstream: bool,
     },
     /// Show the phase, the task, the board and recent events
+    #[command(after_help = "Example:\n  saiguard state -n 20")]
     State {
         /// How many events to show
         #[arg(short = 'n', long, value_name = "N", default_value_t = 5)]
         events: usize,
     },
     /// Move to another phase, or restate the current one
+    #[command(
+        after_help = "Examples:\n  saiguard phase BUILD --next \"Write the parser\"\n  saiguard phase BLOCKED \"no API key\""
+    )]
     Phase {
         /// SCOUT, PLAN, BUILD, VERIFY, REVIEW, DONE or BLOCKED; upstream's dialect has more
         name: String,
@@ -46,8 +51,12 @@ pub enum Command {
     },
     /// Add, start, close, block and list tickets
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  saiguard ticket add \"Export dates\"\n  saiguard ticket start T-001\n  saiguard ticket done"
+    )]
     Ticket(ticket::Command),
     /// Append an event to the log
+    #[command(after_help = "Example:\n  saiguard event \"cargo test -> PASS\"")]
     Event {
         /// What happened
         #[arg(required = true)]
@@ -60,18 +69,23 @@ pub enum Command {
         decision: bool,
     },
     /// Save a copy of STATE, BOARD and LOG in .saipen/snapshots/
+    #[command(after_help = "Example:\n  saiguard snapshot")]
     Snapshot {
         /// List the snapshots, oldest first
         #[arg(long)]
         list: bool,
     },
     /// Bring the board and the state up to the log, or restore a wiped workspace
+    #[command(
+        after_help = "Examples:\n  saiguard recover\n  saiguard recover --from latest\n  saiguard recover --from HEAD"
+    )]
     Recover {
         /// Restore from a snapshot, `latest`, a folder, a commit such as HEAD, or `log`
         #[arg(long, value_name = "SOURCE", num_args = 0..=1, default_missing_value = "latest")]
         from: Option<String>,
     },
     /// Check the workspace's files, and list each fault with its file and line
+    #[command(after_help = "Example:\n  saiguard validate --strict")]
     Validate {
         /// Fail on warnings too
         #[arg(long)]
@@ -79,6 +93,9 @@ pub enum Command {
     },
     /// Spawn, watch and remove read-only sub-agents, and collect their results
     #[command(subcommand)]
+    #[command(
+        after_help = "Examples:\n  saiguard sub spawn saihunt\n  saiguard saihunt\n  saiguard sub collect"
+    )]
     Sub(sub::Command),
 }
 

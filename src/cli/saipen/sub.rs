@@ -18,12 +18,22 @@ use crate::saipen::outbox::Status;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the subs and their phases, with a WARNING for each that is BLOCKED
+    #[command(after_help = "Example:\n  saiguard sub list")]
     List,
     /// Create a sub from the project's TEMPLATE, or from the built-in one
-    Spawn { name: String },
+    #[command(after_help = "Example:\n  saiguard sub spawn saihunt")]
+    Spawn {
+        /// The sub's name
+        name: String,
+    },
     /// Show a sub's state and OUTBOX, collecting nothing
-    Status { name: String },
+    #[command(after_help = "Example:\n  saiguard sub status saihunt")]
+    Status {
+        /// The sub's name
+        name: String,
+    },
     /// Turn ready entries into tickets and inbox lines, verifying their patches
+    #[command(after_help = "Examples:\n  saiguard sub collect\n  saiguard sub collect saipython --apply")]
     Collect {
         /// Only these subs
         names: Vec<String>,
@@ -34,29 +44,49 @@ pub enum Command {
         checks: CheckArgs,
     },
     /// Freeze a sub, keeping its state
-    Pause { name: String },
+    #[command(after_help = "Example:\n  saiguard sub pause saihunt")]
+    Pause {
+        /// The sub's name
+        name: String,
+    },
     /// Let a paused sub go on where it was
-    Resume { name: String },
+    #[command(after_help = "Example:\n  saiguard sub resume saihunt")]
+    Resume {
+        /// The sub's name
+        name: String,
+    },
     /// Archive and remove a sub whose findings are all collected
+    #[command(after_help = "Example:\n  saiguard sub clean saihunt")]
     Clean {
+        /// The sub's name
         name: String,
         /// Go on although it has drafts, or edits in its pen; they are archived with the rest
         #[arg(long)]
         abandon_unfinished: bool,
     },
     /// Become a sub, as plain `saiguard NAME` does; from a terminal, run a command or a shell as it
+    #[command(after_help = "Examples:\n  saiguard saihunt\n  saiguard saihunt -- ./hunt.sh")]
     Adopt {
+        /// The sub's name
         name: String,
+        /// A command to run as the sub
         #[arg(trailing_var_arg = true, value_name = "COMMAND")]
         argv: Vec<OsString>,
     },
     /// Stop being a sub, and have your own name and work back
+    #[command(after_help = "Example:\n  saiguard sub leave")]
     Leave,
     /// Add a finding to a sub's OUTBOX
+    #[command(
+        after_help = "Example:\n  saiguard sub report \"Crash on empty input\" --critical --ref src/parse.py"
+    )]
     Report(ReportArgs),
     /// Copy project files into a sub's kitchen/pen/, to be edited there
+    #[command(after_help = "Example:\n  saiguard sub pen saipython src/parse.py")]
     Pen {
+        /// The sub's name
         name: String,
+        /// Files and folders of the project
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
@@ -172,6 +202,8 @@ fn collect(names: &[String], apply: bool, checks: CheckArgs, globals: &Globals) 
     for trespass in &trespasses {
         terminal::tell(&report::saipen::trespass(trespass));
     }
+    let unreadable = ops::Session::unreadable(&subs)?;
+    terminal::tell(&unreadable.iter().map(style::warning).collect::<String>());
     let all = session.collect(&subs, &checks.options(), apply)?;
     for fault in all.iter().filter_map(|item| item.applied.as_ref()).flat_map(|applied| &applied.warnings) {
         terminal::tell(&style::warning(printable(format!("{fault:#}"))));

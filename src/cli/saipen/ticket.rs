@@ -16,6 +16,7 @@ use crate::saipen::Section;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Add a ticket at the end of TODO
+    #[command(after_help = "Example:\n  saiguard ticket add \"Export times\" -p P1 --needs T-001")]
     Add {
         /// What is to be done
         #[arg(required = true)]
@@ -31,11 +32,13 @@ pub enum Command {
         needs: Vec<String>,
     },
     /// Claim a ticket and move it to DOING, or renew your claim
+    #[command(after_help = "Example:\n  saiguard ticket start T-001")]
     Start {
         /// Such as T-007 or 7 [default: the first ticket that waits for nothing]
         id: Option<String>,
     },
     /// Move a ticket to DONE
+    #[command(after_help = "Example:\n  saiguard ticket done --verify \"cargo test\"")]
     Done {
         /// Such as T-007 or 7 [default: your ticket in progress]
         id: Option<String>,
@@ -44,6 +47,7 @@ pub enum Command {
         verify: Option<String>,
     },
     /// Move a ticket to BLOCKED, with the reason
+    #[command(after_help = "Example:\n  saiguard ticket block T-002 \"no sample data\"")]
     Block {
         /// Such as T-007 or 7
         id: String,
@@ -52,11 +56,13 @@ pub enum Command {
     },
     /// Move a ticket back to TODO, unclaimed
     #[command(alias = "unblock")]
+    #[command(after_help = "Example:\n  saiguard ticket reopen T-002")]
     Reopen {
         /// Such as T-007 or 7
         id: String,
     },
     /// List the tickets
+    #[command(after_help = "Example:\n  saiguard ticket list todo blocked")]
     List {
         /// Only these sections
         #[arg(value_parser = section(), ignore_case = true)]

@@ -79,6 +79,10 @@ fn refuse_dropped_lines(repo: &Repo, path: &str, before: &Files, after: &Files) 
     if after.get(path).is_some_and(|new| old.ends_with(b"\n") && new.starts_with(old)) {
         return Ok(());
     }
+    // Both sides of a merge have used the same ids, so settling the conflict has to rewrite lines.
+    if old.lines().any(|line| line.starts_with(b"<<<<<<< ")) {
+        return Ok(());
+    }
     let old = Log::of([(LOG, old)]);
     let mut dropped: HashMap<&str, usize> =
         old.segments[0].lines().map(|(at, line)| (line.trim(), at)).collect();
@@ -121,6 +125,10 @@ fn refuse_dropped_lines(repo: &Repo, path: &str, before: &Files, after: &Files) 
             .hint(format!(
                 "put them back from `git show {}`, and log a correction as a new event",
                 shell_word(format!("HEAD:{path}"))
+            ))
+            .hint(format!(
+                "to mend a damaged line, first keep a copy of the old log in {}",
+                shell_word(format!("{home}recovery/"))
             ))
             .hint("if the workspace was wiped, `saiguard recover --from HEAD` restores it")
     })

@@ -3,21 +3,20 @@
 //! An entry is collected once the log says so. Its inbox line is written before that and its status after,
 //! and both can be done again, so a kill at any point loses and repeats nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::Session;
 use crate::config::Config;
 use crate::git::Repo;
-use crate::model::{Actor, RepoPath, Timestamp};
+use crate::model::{Actor, RepoPath, Timestamp, printable};
 use crate::ops::patches::{self, Applied, Candidate, Checks, Options};
 use crate::saipen::outbox::{Entry, Outbox, Status};
 use crate::saipen::text::{clipped, escape, one_line};
 use crate::saipen::{
-    Desk, Dialect, Id, Key, Lock, Manifest, Receipts, Step, Sub, Verb, read_if_there, templates,
+    Desk, Dialect, Document, Id, Key, Lock, Manifest, Receipts, Step, Sub, Verb, read_if_there, templates,
 };
 use crate::tracker::Tracker;
 use crate::verify::{Outcome, Verdict};
@@ -57,6 +56,16 @@ impl Session {
         subs.sort_by(|a, b| a.name.cmp(&b.name));
         subs.dedup();
         Ok(if named.is_empty() { self.workspace.subs() } else { subs })
+    }
+
+    /// A message for each ready result that `collect` cannot read.
+    pub fn unreadable(subs: &[Sub]) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        for sub in subs {
+            notes
+                .extend(sub.outbox()?.unread_notes().map(|note| format!("{}: {note}", printable(&sub.name))));
+        }
+        Ok(notes)
     }
 
     pub fn trespasses(&self, subs: &[Sub]) -> Result<Vec<Trespass>> {
@@ -199,19 +208,20 @@ impl Session {
         dialect: Dialect,
         items: impl Iterator<Item = &'a Collected>,
     ) -> Result<()> {
-        let old = read_if_there(&self.inbox())?.unwrap_or_else(|| templates::INBOX.into());
-        let ending = if old.contains_str("\r\n") { "\r\n" } else { "\n" };
+        let mut inbox =
+            Document::parse(&read_if_there(&self.inbox())?.unwrap_or_else(|| templates::INBOX.into()));
         let time = dialect.log_time(Timestamp::now());
         let date = time.split([' ', 'T']).next().unwrap_or_default();
-        let mut added = String::new();
-        for line in items.map(Collected::inbox_line).filter(|line| !old.contains_str(line)) {
-            added.extend(["- ", date, &line, ending]);
-        }
-        if added.is_empty() {
+        let undated = |line: &str| line.find(" | ").map(|at| line[at..].to_owned());
+        let old: HashSet<String> = inbox.texts().filter_map(|(_, line)| undated(&line)).collect();
+        let new: Vec<String> = items.map(Collected::inbox_line).filter(|line| !old.contains(line)).collect();
+        if new.is_empty() {
             return Ok(());
         }
-        let gap = if old.is_empty() || old.ends_with(b"\n") { "" } else { ending };
-        lock.write(&self.inbox(), [&old, gap.as_bytes(), added.as_bytes()].concat())
+        for line in new {
+            inbox.push(format!("- {date}{line}"));
+        }
+        lock.write(&self.inbox(), inbox.to_bytes())
     }
 }
 

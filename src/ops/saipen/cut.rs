@@ -65,6 +65,10 @@ impl Session {
                 );
             }
         }
+        // The pen is committed with the workspace, and an ignored file may be a secret.
+        if let Some(path) = repo.ignored(&files.keys().collect::<Vec<_>>())?.first() {
+            bail!(Failure::cannot_run(format!("git ignores '{path}', so no patch can change it")));
+        }
         let lock = self.lock()?;
         let mut pen = Pen::of(&sub)?;
         let mut kept = Vec::new();

@@ -49,6 +49,7 @@ fn view(workspace: &Workspace, sub: &Sub, manifest: &Manifest) -> SubView {
                 let word = if matches!(status, Status::Other(_)) { "unknown" } else { status.as_str() };
                 *view.outbox.entry(word.to_owned()).or_default() += 1;
             }
+            view.warnings.extend(outbox.unread_notes());
             if state.phase() == Some(Phase::Blocked) {
                 view.warnings
                     .push(format!("BLOCKED: {}", view.blocker.as_deref().unwrap_or("no reason is given")));

@@ -189,7 +189,8 @@ impl Session {
     }
 
     fn is(&self, records: &Records, owner: &str) -> bool {
-        records.dialect.seat(Dialect::author(&self.actor)).eq_ignore_ascii_case(owner)
+        let name = Dialect::author(&self.actor);
+        records.dialect.seat(name).eq_ignore_ascii_case(owner) || Dialect::is_tool_of(owner, name)
     }
 }
 

@@ -61,6 +61,9 @@ fn manifest(manifest: &Manifest, names: &BTreeSet<&str>, findings: &mut Findings
 
 /// What is wrong with an entry is its sub's affair, and only a warning to the project.
 fn outbox(outbox: &Outbox, prefix: &str, findings: &mut Findings) {
+    for (line, cause) in outbox.unread() {
+        findings.warning(line, cause);
+    }
     let mut seen = HashSet::new();
     for entry in &outbox.entries {
         let (id, line) = (&entry.id, entry.line);

@@ -1,0 +1,34 @@
+//! Finds results that a sub meant to hand over, but that no entry of its OUTBOX holds.
+
+use bstr::ByteSlice;
+
+use super::outbox::Outbox;
+
+impl Outbox {
+    /// `unread`, as messages.
+    pub fn unread_notes(&self) -> impl Iterator<Item = String> {
+        self.unread().into_iter().map(|(line, cause)| format!("OUTBOX.md:{line}: {cause}"))
+    }
+
+    /// Why some `ready` status belongs to no entry, with its line. Nobody would ever collect it.
+    pub fn unread(&self) -> Vec<(usize, &'static str)> {
+        let bytes = self.bytes();
+        let is_read = |at: usize| {
+            let entry = self.entries.iter().rev().find(|entry| entry.range.start <= at);
+            let field = entry.and_then(|entry| {
+                Some((entry, entry.fields.iter().find(|field| field.range.contains(&at))?))
+            });
+            field.is_some_and(|(entry, field)| field.key != "status" || entry.field("status") == Some(field))
+        };
+        let is_commented = |at: usize| bytes[..at].rfind("\n<!--") > bytes[..at].rfind("-->");
+        let found = bytes
+            .find_iter("- **status:** ready")
+            .filter(|at| bytes[..*at].ends_with(b"\n") || bytes[..*at].ends_with(b"\r"));
+        let cause = |at: usize| match bytes[at - 1] {
+            b'\r' => "a ready entry cannot be read, because its lines end in CR alone",
+            _ => "a ready entry cannot be read, because it has no heading such as `## HUNT-001: title`",
+        };
+        let unread = found.filter(|at| !is_read(*at) && !is_commented(*at));
+        unread.map(|at| (bytes[..at].find_iter("\n").count() + 1, cause(at))).collect()
+    }
+}
