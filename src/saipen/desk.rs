@@ -45,7 +45,9 @@ impl<'a> Desk<'a> {
                         .hint("if the state is wrong, `saiguard recover` corrects it")
                 );
             }
-            desk.catch_up(|event| event.number > last, false)?;
+            if last < highest || desk.was_interrupted() {
+                desk.catch_up(|event| event.number > last, false)?;
+            }
         }
         Ok(desk)
     }
@@ -209,7 +211,7 @@ impl<'a> Desk<'a> {
     fn note_last_event(&mut self) {
         let Records { state, log, .. } = &mut self.records;
         let wanted = state.field("last_event").is_some() || state.number("schema_version") >= Some(3);
-        if let Some(highest) = log.highest().filter(|_| wanted) {
+        if let Some(highest) = wanted.then(|| log.highest()).flatten() {
             state.set_bare("last_event", &highest.number.to_string());
         }
     }

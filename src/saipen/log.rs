@@ -98,7 +98,8 @@ impl Log {
 
     /// Whether upstream's program has written here. From then on it accepts some events from itself alone.
     pub fn has_operation_ids(&self) -> bool {
-        self.events().any(|event| event.operation.is_some())
+        let likely = self.segments.iter().filter(|segment| segment.text.contains("[op:"));
+        likely.flat_map(Segment::events).any(|event| event.operation.is_some())
     }
 
     /// Adds a line to the active segment, in memory.

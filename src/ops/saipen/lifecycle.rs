@@ -84,7 +84,7 @@ impl Session {
 
 fn require_collected(sub: &Sub, main: &Records, manifest: &Manifest, abandon_unfinished: bool) -> Result<()> {
     let (outbox, receipts, name) = (sub.outbox()?, Receipts::of(&main.log, manifest), printable(&sub.name));
-    let (mut uncollected, mut unfinished) = (Vec::new(), Vec::from_iter(outbox.unread_notes()));
+    let (mut uncollected, mut unfinished) = (Vec::new(), outbox.unread_notes().collect::<Vec<_>>());
     let mut has_waiting_patch = false;
     for entry in &outbox.entries {
         let line = |state: &str| printable(format!("{} ({state}): {}", entry.id, entry.title));
