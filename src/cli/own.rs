@@ -35,6 +35,9 @@ pub enum Command {
         /// Take over this agent's changes instead, once it no longer holds them
         #[arg(long, value_name = "AGENT")]
         from: Option<AgentName>,
+        /// Only the presumed changes, and no unattributed ones
+        #[arg(long, conflicts_with = "from")]
+        presumed: bool,
         /// Why; a connected coding agent needs one to take unattributed lines
         #[arg(long)]
         reason: Option<String>,
@@ -44,6 +47,9 @@ pub enum Command {
     /// Say that changes credited to you are not yours
     #[command(after_help = "Example:\n  saiguard disclaim --as bob notes.md")]
     Disclaim {
+        /// Only the presumed changes, and none that you own
+        #[arg(long)]
+        presumed: bool,
         #[arg(value_name = "PATH[:LINES]", required = true)]
         targets: Vec<PathBuf>,
     },
@@ -78,13 +84,15 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
     match command {
         Command::Run { argv } => run_command(workspace, &argv),
         Command::Commit(arguments) => commit::run(arguments, workspace, globals),
-        Command::Claim { from: None, reason, targets } => {
-            handed(handover::claim(workspace, named(&targets)?, reason.as_deref())?)
+        Command::Claim { from: None, presumed, reason, targets } => {
+            handed(handover::claim(workspace, named(&targets)?, presumed, reason.as_deref())?)
         }
-        Command::Claim { from: Some(from), reason, targets } => {
+        Command::Claim { from: Some(from), reason, targets, .. } => {
             handed(handover::claim_from(workspace, &from, named(&targets)?, reason.as_deref())?)
         }
-        Command::Disclaim { targets } => handed(handover::disclaim(workspace, named(&targets)?)?),
+        Command::Disclaim { presumed, targets } => {
+            handed(handover::disclaim(workspace, named(&targets)?, presumed)?)
+        }
         Command::Give { to, from, targets } => {
             handed(handover::give(workspace, &to, from.as_ref(), named(&targets)?)?)
         }

@@ -92,6 +92,10 @@ impl Repo {
         if heads.is_empty() || (heads.len() == 1 && automatic.is_some()) {
             return Ok(automatic);
         }
+        // The `ours` strategy brings in nothing.
+        if automatic.is_none() && self.staged(&self.shared_index(), self.tree_of(head)?)?.is_empty() {
+            return Ok(None);
+        }
         // Only the default strategy names its result, so for the others it is worked out again.
         let Some(mut ours) = head else { return Ok(None) };
         for theirs in heads {

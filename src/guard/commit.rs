@@ -1,6 +1,7 @@
 //! Whether a commit may hold the changes that it does.
 
 use super::details;
+use crate::git::Operation;
 use crate::identity::Identity;
 use crate::ledger::{AgentState, CommitRecord, Standing};
 use crate::model::{Actor, AgentName, Failure, Owner, State, Timestamp, shell_word};
@@ -52,6 +53,18 @@ impl Verdict {
     }
 }
 
+/// In the middle of an operation `saiguard commit` is no way out, so `refusal` gets another.
+pub fn during(operation: Option<Operation>, mut refusal: Failure) -> Failure {
+    if let Some(operation) = operation {
+        refusal.hints[0] = format!(
+            "unstage the files that are no part of {operation} with `git restore --staged -- <path>`, and finish it with `{}`; \
+             if others resolved its conflicts, ask the user to finish it",
+            operation.finisher()
+        );
+    }
+    refusal
+}
+
 /// Adds how to settle those of `files`' changes in which the caller has a part.
 pub fn with_ways_out(mut failure: Failure, me: &Identity, files: &[FileSummary]) -> Failure {
     let first = |state: State| {
@@ -63,7 +76,7 @@ pub fn with_ways_out(mut failure: Failure, me: &Identity, files: &[FileSummary])
     }
     if let Some(file) = first(State::Presumed) {
         let path = shell_word(file.path.as_bytes());
-        failure = failure.hint(format!("if you wrote a presumed change, say so with `saiguard claim {path}`; if not, `saiguard disclaim {path}`"));
+        failure = failure.hint(format!("if you wrote a presumed change, say so with `saiguard claim {path} --presumed`; if not, `saiguard disclaim {path} --presumed`"));
     }
     failure
 }

@@ -78,7 +78,7 @@ impl From<&str> for RepoPath {
 
 impl fmt::Display for RepoPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&printable(&self.0))
+        f.pad(&if self.is_root() { ".".to_owned() } else { printable(&self.0) })
     }
 }
 

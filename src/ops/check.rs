@@ -57,7 +57,7 @@ pub fn ownership(
     let agents = tracker.ledger.standings(tracker.now)?;
     let verdict = commit::judge(me, &contents, &agents);
     match verdict.refusal(me, &agents, tracker.now) {
-        Some(refusal) => bail!(refusal),
+        Some(refusal) => bail!(commit::during(tracker.repo.operation()?, refusal)),
         None => Ok(verdict),
     }
 }

@@ -49,13 +49,19 @@ impl<'a> Deed<'a> {
 }
 
 /// Takes unattributed changes and those presumed for the caller, and never another agent's.
-pub fn claim(workspace: &Workspace, targets: Vec<Target>, reason: Option<&str>) -> Result<Vec<Handover>> {
+pub fn claim(
+    workspace: &Workspace,
+    targets: Vec<Target>,
+    only_presumed: bool,
+    reason: Option<&str>,
+) -> Result<Vec<Handover>> {
     let mut deed = Deed::start(workspace, targets)?;
     let me = deed.me.actor.clone();
     let done = deed.apply(Evidence::Claimed, reason, &|owner| match owner.state() {
         State::Presumed => {
             me.agent().is_none_or(|agent| owner.has_candidate(agent)).then(|| owner.settled(&me))
         }
+        _ if only_presumed => None,
         State::Unattributed => Some(Owner::of(me.clone())),
         // An unreported rewrite of the caller's own line.
         _ => owner.has_author(&me).then(|| owner.handed(&Actor::Person, &me)),
@@ -96,10 +102,12 @@ pub fn claim_from(
 }
 
 /// Says "not mine" of the caller's changes, its shares, and what is presumed to be its.
-pub fn disclaim(workspace: &Workspace, targets: Vec<Target>) -> Result<Vec<Handover>> {
+pub fn disclaim(workspace: &Workspace, targets: Vec<Target>, only_presumed: bool) -> Result<Vec<Handover>> {
     let mut deed = Deed::start(workspace, targets)?;
     let me = deed.me.actor.clone();
-    let done = deed.apply(Evidence::Disclaimed, None, &|owner| Some(owner.handed(&me, &Actor::Person)))?;
+    let done = deed.apply(Evidence::Disclaimed, None, &|owner| {
+        (!only_presumed || owner.state() == State::Presumed).then(|| owner.handed(&me, &Actor::Person))
+    })?;
     deed.finish(done, Failure::refused(format!("nothing here is credited to {me}")))
 }
 

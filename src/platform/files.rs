@@ -8,6 +8,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Timestamp;
+
 /// Changes whenever the file does, so an equal stamp saves reading it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileStamp([u64; 4]);
@@ -59,4 +61,25 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 /// Makes a rename in `folder` survive a power cut. Windows cannot open a folder for this.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+/// When the file, or anything about it, last changed. No program can set this back. `None` where the system
+/// does not tell, or only to the second.
+pub fn last_changed(metadata: &Metadata) -> Option<Timestamp> {
+    #[cfg(unix)]
+    return (metadata.ctime_nsec() != 0)
+        .then(|| Timestamp(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000));
+    #[cfg(not(unix))]
+    return metadata.is_dir().then(Timestamp::now);
+}
+
+/// The clock that files are dated by, which on Linux lags a few milliseconds.
+pub fn file_clock() -> Timestamp {
+    #[cfg(target_os = "linux")]
+    {
+        let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+        Timestamp(now.tv_sec * 1000 + now.tv_nsec / 1_000_000)
+    }
+    #[cfg(not(target_os = "linux"))]
+    Timestamp::now()
 }

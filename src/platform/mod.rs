@@ -12,7 +12,7 @@ mod process;
 
 pub use cache::{cache_dir, create_private_folder, remove_all};
 pub use confine::Confinement;
-pub use files::{FileStamp, is_executable, set_executable, symlink, sync_folder};
+pub use files::{FileStamp, file_clock, is_executable, last_changed, set_executable, symlink, sync_folder};
 pub use foreground::{exit_code, run_in_foreground};
 pub use group::run_in_group;
 pub use lock::lock_within;

@@ -11,6 +11,7 @@ use super::{diff, table};
 use crate::ledger::LossRecord;
 use crate::model::{Actor, State, Timestamp, printable};
 use crate::tracker::FileSummary;
+use crate::weave::Change;
 
 pub struct Discarded {
     pub me: Actor,
@@ -26,6 +27,15 @@ impl Discarded {
         let mut text = format!("{heading}\n{}", listing(&self.files, &self.me));
         if !self.left.is_empty() {
             let _ = writeln!(text, "{} {}", paint(DIM, "Left alone:"), by_owner(&self.left));
+        }
+        let builds_on_mine = |change: &Change| change.depends_on.iter().any(|owner| owner.is_only(&self.me));
+        for file in self.left.iter().filter(|file| file.changes.iter().any(builds_on_mine)) {
+            let _ = writeln!(
+                text,
+                "{} others' lines in {} were built on yours",
+                paint(WARNING, "Needs a look:"),
+                file.path
+            );
         }
         text
     }

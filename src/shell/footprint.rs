@@ -5,7 +5,7 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Paths, Reading, Script, Step, Surroundings, Survey};
+use super::{Action, GitCall, Paths, Reading, Script, Step, Surroundings, Survey, Word};
 use crate::model::RepoPath;
 
 /// What a command is known to do to one path. Where it does several things, the greatest counts.
@@ -30,6 +30,8 @@ pub struct Footprint {
     /// Some step runs code that we cannot see, such as a test suite. A new line in a file that the command
     /// formats may then be from that, or have been saved by someone else meanwhile.
     pub runs_unknown: bool,
+    /// It takes changes out of a stash, and we may never have seen who made them.
+    pub opens_stash: bool,
     /// A few words for reports, such as "git stash". Never arguments, which may hold secrets.
     pub label: String,
     /// Keyed by the printable form of a path, which JSON can hold whatever its bytes.
@@ -62,6 +64,7 @@ impl Footprint {
             let writes = survey.open_ended || !survey.touches.is_empty();
             footprint.read_only &= !writes;
             footprint.runs_unknown |= survey.open_ended;
+            footprint.opens_stash |= opens_stash(step);
             footprint.only_restores &= !survey.open_ended
                 && survey.touches.iter().all(|touch| matches!(touch.action, Action::Restore));
             // The label goes to the step most likely to have made work vanish.
@@ -104,4 +107,15 @@ impl Footprint {
             .max()
             .copied()
     }
+}
+
+fn opens_stash(step: &Step) -> bool {
+    let Step::Run(command) = step else { return false };
+    GitCall::of(command).is_some_and(|git| {
+        let mut words = git.args.iter().map(Word::text);
+        match git.verb.text() {
+            "stash" => words.any(|word| matches!(word, "pop" | "apply" | "branch")),
+            _ => words.any(|word| word == "stash" || word.contains("stash@")),
+        }
+    })
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use super::Tracker;
 use crate::harness::Edit;
-use crate::ledger::{Call, CallKind};
-use crate::model::{AgentName, Credit, Evidence, Owner, RepoPath};
-use crate::shell::Effect;
+use crate::ledger::{Call, CallKind, LossRecord};
+use crate::model::{AgentName, Credit, Evidence, Mark, Owner, RepoPath};
+use crate::platform;
+use crate::shell::{Effect, Footprint};
+use crate::weave::FileWeave;
 
 #[derive(Clone)]
 pub struct Attribution {
@@ -46,14 +48,70 @@ fn agents(calls: &[&Call]) -> BTreeSet<AgentName> {
     calls.iter().map(|call| call.agent.clone()).collect()
 }
 
+/// Commands that write a file from content which already exists elsewhere.
+const COPIERS: [&str; 4] = ["cp", "rsync", "patch", "git apply"];
+
+impl Attribution {
+    /// Whether lines that match what was lost in `record` were typed again, rather than brought back.
+    pub fn retypes(&self, record: &LossRecord) -> bool {
+        // Whoever put another's work aside gains nothing by fetching it again.
+        let fetches = COPIERS.contains(&self.cause.as_str())
+            && record.by.owner == self.actor
+            && record.cause != self.cause;
+        self.effect == Some(Effect::Writes) && self.cause != "mv" && !fetches
+    }
+}
+
 impl Tracker<'_> {
-    pub(super) fn attribute(&self, path: &RepoPath) -> Attribution {
+    /// Who gave a file the name `path`.
+    pub(super) fn attribute_name(&self, path: &RepoPath) -> Attribution {
+        self.attribute_among(&self.calls.iter().collect::<Vec<_>>(), path)
+    }
+
+    /// Who changed `file`.
+    pub(super) fn attribute(&self, file: &FileWeave) -> Attribution {
+        let path = file.path();
+        // A file can come into view without being written, as when it is no longer ignored.
+        let metadata = self.repo.absolute(path).symlink_metadata().ok().filter(|metadata| !metadata.is_dir());
+        let changed = metadata.as_ref().and_then(platform::last_changed);
+        let may_be_behind =
+            |call: &&Call| effect_on(call, path).is_some() || changed.is_none_or(|at| at >= call.opened);
+        let calls: Vec<&Call> = self.calls.iter().filter(may_be_behind).collect();
+
+        // Once a command has made its known write, a further one is as likely to be a rival's unknown program.
+        let has_written = |call: &&Call| {
+            let is_its =
+                |mark: &Mark| mark.credit.at >= call.opened && mark.owner().is_only(&(&call.agent).into());
+            effect_on(call, path) == Some(Effect::Writes) && file.marks().any(|mark| is_its(mark))
+        };
+        let attribution = self.attribute_among(&calls, path);
+        let is_rival = |call: &&Call| {
+            call.footprint().is_some_and(|footprint| footprint.runs_unknown)
+                && !attribution.actor.involves(&(&call.agent).into())
+        };
+        let rivals: Vec<&Call> = calls.iter().copied().filter(is_rival).collect();
+        if rivals.is_empty() || !calls.iter().any(has_written) {
+            return attribution;
+        }
+        let actor = Owner::presumed(
+            agents(&rivals).into_iter().chain(attribution.actor.agents().into_iter().cloned()),
+        );
+        Attribution {
+            credit: self.credit(actor.clone(), Evidence::Overlap),
+            actor,
+            effect: None,
+            ..attribution
+        }
+    }
+
+    fn attribute_among(&self, calls: &[&Call], path: &RepoPath) -> Attribution {
         let is_run = |call: &Call| matches!(call.kind, CallKind::Run(_));
         let may_write = |call: &Call| call.footprint().is_some_and(|footprint| !footprint.read_only);
-        let writers: Vec<&Call> = self.calls.iter().filter(|call| effect_on(call, path).is_some()).collect();
-        let open: Vec<&Call> = self
-            .calls
+        let writers: Vec<&Call> =
+            calls.iter().copied().filter(|call| effect_on(call, path).is_some()).collect();
+        let open: Vec<&Call> = calls
             .iter()
+            .copied()
             .filter(|call| is_run(call) || may_write(call) || effect_on(call, path).is_some())
             .collect();
 
@@ -81,15 +139,20 @@ impl Tracker<'_> {
             None if behind.is_empty() => (Owner::unattributed(), Evidence::Unreported),
             None => (Owner::presumed(suspects), Evidence::Overlap),
         };
-        // What a stash or a reset brings is not its runner's work, even if we never saw who wrote it.
-        // If the same command line could also have written it, that is only presumed.
+        // What a stash, a merge or a reset brings is not its runner's work, even if we never saw who wrote it.
+        // Checking a version out is, and so is whatever else the same command line wrote.
         let restores =
             effect.is_some() && behind.iter().all(|call| effect_on(call, path) == Some(Effect::Restores));
-        let does_more = |call: &&Call| call.footprint().is_some_and(|footprint| !footprint.only_restores);
-        let credit = match (restores, behind.iter().any(does_more)) {
-            (false, _) => self.credit(actor.clone(), evidence),
-            (true, true) => self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap),
-            (true, false) => self.credit(Owner::unattributed(), Evidence::Unreported),
+        let any = |test: fn(&Footprint) -> bool| behind.iter().filter_map(|call| call.footprint()).any(test);
+        let (does_more, opens_stash) =
+            (any(|command| !command.only_restores), any(|command| command.opens_stash));
+        let checks_out = any(|command| matches!(command.label.as_str(), "git checkout" | "git restore"));
+        let credit = if !restores || (!opens_stash && ((does_more && vouched) || checks_out)) {
+            self.credit(actor.clone(), evidence)
+        } else if does_more {
+            self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
+        } else {
+            self.credit(Owner::unattributed(), Evidence::Unreported)
         };
         Attribution {
             credit,

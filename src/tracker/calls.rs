@@ -34,7 +34,8 @@ impl<'r> Tracker<'r> {
     }
 
     /// Like `open_call`, when this tracker has already observed all that `call` can reach.
-    pub fn open_observed_call(&mut self, call: Call) -> Result<()> {
+    pub fn open_observed_call(&mut self, mut call: Call) -> Result<()> {
+        call.opened = call.opened.min(crate::platform::file_clock());
         self.ledger.put_call(&call)?;
         self.ledger.touch_agent(&call.agent, self.now)?;
         self.calls.retain(|open| open.key != call.key);

@@ -54,7 +54,7 @@ impl Tracker<'_> {
         if editors.is_empty() || file.working().as_ref() == content {
             return Ok(());
         }
-        let others = self.attribute(file.path());
+        let others = self.attribute(file);
         if others.effect.is_none() {
             let owner = Owner::presumed(editors.into_iter().chain(others.actor.candidates().cloned()));
             let attribution =

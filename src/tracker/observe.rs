@@ -193,7 +193,7 @@ impl Tracker<'_> {
         let mut blocks = Vec::new();
         for candidate in candidates.iter().filter(|file| candidates.len() > 1 && file.row.is_some()) {
             let mut file = self.file(&candidate.path)?;
-            let credit = certain.cloned().unwrap_or_else(|| self.attribute(&candidate.path)).credit;
+            let credit = certain.cloned().unwrap_or_else(|| self.attribute(&file)).credit;
             if blocks.len() > MOST_MOVED_BLOCKS || file.marks().all(|mark| *mark.owner() == credit.owner) {
                 continue;
             }

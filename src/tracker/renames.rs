@@ -55,8 +55,9 @@ impl Tracker<'_> {
         candidates: &mut Vec<Candidate>,
         certain: Option<&Attribution>,
     ) -> Result<()> {
-        let attribution =
-            |tracker: &Self, path: &RepoPath| certain.cloned().unwrap_or_else(|| tracker.attribute(path));
+        let attribution = |tracker: &Self, path: &RepoPath| {
+            certain.cloned().unwrap_or_else(|| tracker.attribute_name(path))
+        };
         let mut gone_for_good = Vec::new();
         for (gone, come) in self.pair_up(candidates)? {
             let (from, to) = (candidates[gone].path.clone(), candidates[come].path.clone());
@@ -86,8 +87,11 @@ impl Tracker<'_> {
                 let (row, exists) = (self.ledger.file_row(&origin)?, self.stat(&origin)?.is_some());
                 candidates.push(Candidate { path: origin, row, existed: true, exists, listed: None });
             } else if candidates[at].path == origin {
+                // Whatever now stands at the old name replaces a file that the mover took away.
+                let left_behind = file.as_deleted_by_mover();
                 file.make_copy();
                 self.ledger.put_file(&file, Seen::default())?;
+                self.ledger.put_file(&left_behind, Seen::default())?;
             }
         }
         Ok(())

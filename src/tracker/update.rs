@@ -47,7 +47,7 @@ impl Tracker<'_> {
             file = self.carry_unrecorded(file, content.as_ref())?;
         }
 
-        let attribution = certain.cloned().unwrap_or_else(|| self.attribute(path));
+        let attribution = certain.cloned().unwrap_or_else(|| self.attribute(&file));
         if let Some(loss) = candidate.row.as_ref().and_then(|row| row.seen.rewind) {
             self.rewind(&mut file, loss, content.as_ref(), &attribution)?;
         }
@@ -85,7 +85,7 @@ impl Tracker<'_> {
             let (path, word) = (file.path(), shell_word(file.path().as_bytes()));
             let text = format!(
                 "{path} changed during your command, and nobody can commit that until its author is known: \
-                 `saiguard claim {word}` if you wrote it, else `saiguard disclaim {word}`"
+                 `saiguard claim {word} --presumed` if you wrote it, else `saiguard disclaim {word} --presumed`"
             );
             self.ledger.tell(agent, &text, None)?;
         }
@@ -147,7 +147,7 @@ impl Tracker<'_> {
         attribution: &Attribution,
     ) -> Result<()> {
         let typed = attribution.effect == Some(Effect::Writes);
-        let mut ids = self.ledger.loss_ids_at(file.path(), false, if typed { 1 } else { RESTORABLE })?;
+        let mut ids = self.ledger.loss_ids_at(file.path(), false, if typed { 2 } else { RESTORABLE })?;
         if !typed && file.base().is_some() {
             // Git brings stashed lines back into a file that has been renamed meanwhile.
             let latest = self.ledger.latest_losses(RESTORABLE)?.into_iter();
@@ -160,7 +160,7 @@ impl Tracker<'_> {
         for id in ids {
             let Some(mut record) = self.ledger.loss(id)? else { continue };
             let mid_write = self.calls.iter().any(|call| record.during.contains(&call.key));
-            if (!typed || mid_write) && file.restore(&mut record.loss, content, edit) {
+            if (!attribution.retypes(&record) || mid_write) && file.restore(&mut record.loss, content, edit) {
                 self.ledger.put_loss(&record)?;
             }
         }

@@ -185,6 +185,12 @@ impl Tracker<'_> {
             return if self.holds(path, to)? { Ok(()) } else { Err(changed().into()) };
         }
         let absolute = self.repo.absolute(path);
+        let is_folder = absolute.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        if to.is_some() && is_folder && std::fs::remove_dir(&absolute).is_err() {
+            bail!(Failure::refused(format!(
+                "'{path}' cannot be written while a folder of that name holds other files"
+            )));
+        }
         match to.map(|content| content.mode).zip(on_disk) {
             None => writer::remove(&absolute, self.repo.root()),
             Some((FileMode::Symlink, target)) => writer::put_symlink(&absolute, &target.to_path_lossy()),

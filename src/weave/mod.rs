@@ -10,6 +10,7 @@ mod file;
 mod graft;
 mod history;
 mod moves;
+mod nesting;
 mod observe;
 mod outline;
 mod plan;

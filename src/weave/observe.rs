@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::diff::{self, Hunk};
 use super::moves::{self, Block, Moves};
 use super::plan::{Comparison, StepKind};
-use super::{Line, Status, Text, Weave, text};
+use super::{Line, Status, Text, Weave, nesting, text};
 use crate::model::{ChangeId, Credit, Mark, Owner, State};
 
 /// Who is to be credited with what an observation finds.
@@ -74,7 +74,7 @@ struct Rewrite<'a> {
     /// New lines, by the place that they precede.
     inserted: BTreeMap<usize, Vec<Line>>,
     lost: BTreeSet<usize>,
-    /// Visible lines whose indent changed, each with that change's id if it is a base line.
+    /// Visible lines whose indent or kind of line ending changed, each with that change's id if it is a base line.
     reindented: BTreeMap<usize, Option<ChangeId>>,
 }
 
@@ -113,7 +113,10 @@ impl Rewrite<'_> {
         });
         let is_base = was_added.is_none();
         let mark = was_added.unwrap_or_else(|| Rc::new(self.fresh_mark()));
-        if sides.old[hunk.old.start].indent() != sides.new[hunk.new.start].indent() {
+        let (before, after) = (&sides.old[hunk.old.start], &sides.new[hunk.new.start]);
+        if before.indent() != after.indent()
+            || matches!((before.ending(), after.ending()), (b"\n", b"\r\n") | (b"\r\n", b"\n"))
+        {
             self.reindented.extend(hunk.old.clone().map(|old| (old, is_base.then_some(mark.id))));
         }
         // A formatter may change any byte, so the earlier form is kept: it may be what is staged.
@@ -338,13 +341,17 @@ impl Rewrite<'_> {
     fn finish(mut self) -> (Vec<Line>, Vec<usize>) {
         self.tie_to_reindents();
         let mut lines = Vec::with_capacity(self.lines.len());
+        let mut written = Vec::new();
         let mut inserted = self.inserted.into_iter().peekable();
         for (place, line) in self.lines.into_iter().chain([None]).enumerate() {
+            let start = lines.len();
             lines.extend(
                 inserted.next_if(|(before, _)| *before == place).into_iter().flat_map(|(_, new)| new),
             );
+            written.extend(start..lines.len());
             lines.extend(line);
         }
+        nesting::tie_to_blocks(&mut lines, &written);
         (lines, self.lost.into_iter().collect())
     }
 }

@@ -133,3 +133,31 @@ fn common_files_are_anyones_to_commit_but_go_only_with_those_who_touch_or_name_t
     repo.agent("alice").run("echo more >> notes/log");
     repo.agent("bob").git(&["commit", "-qam", "plain"]).ok();
 }
+
+#[test]
+fn a_file_that_only_comes_into_view_is_not_the_agents() {
+    let repo = TestRepo::with_files(&[(".gitignore", ".env\n"), ("a", "1\n")]).installed();
+    repo.sh("echo secret > .env; git update-index --assume-unchanged a; echo person >> a; sleep 0.02").ok();
+    repo.agent("alice").run("echo build > .gitignore; git update-index --no-assume-unchanged a");
+    assert_eq!([repo.changes(".env"), repo.changes("a")], [["unattributed +1 created"], ["unattributed +2"]]);
+}
+
+#[test]
+fn a_command_that_has_made_its_write_does_not_gain_a_rivals_too() {
+    let repo = TestRepo::new();
+    repo.write_script("../edit", "sed -i s/^1$/hers/ a");
+    repo.agent("bob").run("echo his >> a; env -u SAIGUARD_AGENT saiguard run --as alice -- ../edit");
+    assert_eq!(repo.changes("a"), ["presumed alice bob +1 -1", "owned bob +21"]);
+    repo.sh("echo person >> a").ok();
+    repo.agent("bob").saiguard(&["disclaim", "a", "--presumed"]).ok();
+    repo.agent("alice").saiguard(&["claim", "a", "--presumed"]).ok();
+    assert_eq!(repo.changes("a"), ["owned alice +1 -1", "owned bob +21", "unattributed +22"]);
+}
+
+#[test]
+fn a_lone_run_vouches_for_its_edits_among_git_commands() {
+    let repo = TestRepo::new();
+    repo.agent("bob").run("git checkout -qb feature; git stash -q; sed -i s/^3$/his/ a; git commit -qam his");
+    repo.agent("bob").run("git checkout main -- a");
+    assert_eq!(repo.changes("a"), ["owned bob +3 -3"]);
+}

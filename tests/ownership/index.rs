@@ -101,3 +101,13 @@ fn looking_never_writes_the_index() {
     repo.git(&["status"]).ok();
     assert_ne!(index(), before, "git would have refreshed it");
 }
+
+#[test]
+fn a_staged_rename_gets_the_change_that_was_committed_under_the_old_name() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("sed -i 's/^3$/three/' a");
+    repo.agent("bob").run("git mv a moved");
+    repo.agent("alice").commit().ok();
+    repo.agent("bob").git(&["commit", "-qm", "rename"]).ok();
+    assert_eq!(repo.committed("moved"), numbers(&[(3, "three")]));
+}

@@ -234,3 +234,66 @@ fn a_block_moved_within_or_between_files_keeps_its_owner() {
     repo.agent("bob").run("head -2 a >> b; sed -i 1,2d a");
     assert_eq!((repo.changes("a"), repo.changes("b")), (vec![], vec!["owned alice +21..22".to_owned()]));
 }
+
+#[test]
+fn a_line_indented_under_anothers_new_line_depends_on_it() {
+    for (hers, his) in [
+        ("sed -i -e '2i\\    if x:' -e '2,3s/^/    /' f.py", "sed -i '3a\\        his()' f.py"),
+        ("sed -i -e '2i\\    if x:' -e '2,3s/^/    /' f.py", "sed -i '4a\\        his()' f.py"),
+        ("sed -i 's/    /  /' f.py", "sed -i '2a\\  his()' f.py"),
+        ("printf '\\n\\ndef g():\\n    x = 1\\n' >> f.py", "echo '    return x' >> f.py"),
+    ] {
+        let repo = TestRepo::with_files(&[("f.py", "def f():\n    a()\n    b()\n    c()\n")]).installed();
+        repo.agent("alice").run(hers);
+        repo.agent("bob").run(his);
+        assert!(repo.refuses(|| repo.agent("bob").commit()).contains("depends on alice"), "{hers}");
+        repo.agent("alice").commit().ok();
+        repo.agent("bob").commit().ok();
+        assert_eq!(repo.committed("f.py"), repo.read("f.py"));
+    }
+}
+
+#[test]
+fn a_line_under_a_heading_that_another_only_rewrote_is_separable() {
+    let repo = TestRepo::with_files(&[("f.py", "def f():\n    a()\n")]).installed();
+    repo.agent("alice").run("sed -i 's/f()/f(x)/' f.py");
+    repo.agent("bob").run("sed -i '1a\\    his()' f.py");
+    repo.agent("bob").commit().ok();
+    assert_eq!(repo.committed("f.py"), "def f():\n    his()\n    a()\n");
+}
+
+#[test]
+fn a_line_that_another_wrapped_or_converted_waits_for_that_change() {
+    for his in ["sed -i -e '3i\\    if x:' -e '3s/^/    /' f.py", "sed -i 's/$/\\r/' f.py"] {
+        let repo = TestRepo::with_files(&[("f.py", "def f():\n    a()\n    b()\n")]).installed();
+        repo.agent("alice").run("sed -i '2a\\    hers()' f.py");
+        repo.agent("bob").run(his);
+        assert!(repo.refuses(|| repo.agent("alice").commit()).contains("depends on bob"), "{his}");
+    }
+}
+
+#[test]
+fn putting_anothers_work_aside_and_fetching_it_again_gains_nothing() {
+    for (away, back) in [
+        ("mv a ../a", "mv ../a a"),
+        ("git diff > ../p; git checkout a", "git apply ../p"),
+        ("cp a ../a; git checkout a", "cp ../a a"),
+    ] {
+        let repo = TestRepo::new();
+        repo.agent("alice").run("echo hers >> a");
+        repo.agent("bob").run(away);
+        repo.agent("bob").run(back);
+        assert_eq!(repo.changes("a"), ["owned alice +21"], "{back}");
+    }
+}
+
+#[test]
+fn a_file_written_at_the_name_that_another_renamed_away_is_shared() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("mv a moved");
+    repo.agent("bob").run("echo his > a");
+    assert_eq!(
+        [repo.changes("a"), repo.changes("moved")],
+        [["shared alice bob +1 -1..20"], ["owned alice +1..20 created"]]
+    );
+}

@@ -170,3 +170,15 @@ fn reindenting_the_whole_tree_keeps_every_owner() {
     }
     assert_eq!(repo.git(&["status", "--porcelain"]).stdout, "");
 }
+
+#[test]
+fn taking_one_side_of_a_conflict_is_the_resolvers_change() {
+    for side in ["--ours", "--theirs"] {
+        let repo = diverged();
+        repo.sh("sed -i 's/^5$/main/' b; git commit -qam clash").ok();
+        for step in ["! git merge side", &format!("git checkout {side} b"), "git commit -qa --no-edit"] {
+            repo.agent("bob").run(step);
+        }
+        assert_eq!(repo.git(&["status", "--porcelain"]).stdout, "");
+    }
+}

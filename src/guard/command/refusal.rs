@@ -89,8 +89,9 @@ impl Refusals<'_> {
         }
         let is_presumed = |owner: &Owner| owner.state() == State::Presumed && owner.involves(&self.me.actor);
         match first(&is_presumed).filter(|_| !matches!(harm, Harm::Stage | Harm::Commit)) {
-            Some(path) => refusal
-                .hint(format!("if you wrote a presumed change, first say so with `saiguard claim {path}`")),
+            Some(path) => refusal.hint(format!(
+                "if you wrote a presumed change, first say so with `saiguard claim {path} --presumed`"
+            )),
             None => refusal,
         }
     }

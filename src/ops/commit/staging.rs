@@ -18,7 +18,16 @@ const MOST_ATTEMPTS: usize = 50;
 
 pub fn bring_along(workspace: &Workspace, plan: &Plan, request: &Request) -> Result<()> {
     let repo = &workspace.repo;
-    let paths: Vec<&RepoPath> = plan.changes.iter().map(|change| &change.path).collect();
+    // Where someone has staged a rename of a file that we change, the entry under its new name needs the change too.
+    let renamed = plan.taken.iter().filter_map(|file| {
+        let change = plan
+            .changes
+            .iter()
+            .find(|change| file.origin.as_ref() == Some(&change.path) && change.new.is_some())?;
+        Some(PathChange { path: file.path.clone(), ..change.clone() })
+    });
+    let changes: Vec<PathChange> = plan.changes.iter().cloned().chain(renamed).collect();
+    let paths: Vec<&RepoPath> = changes.iter().map(|change| &change.path).collect();
     // Mostly nothing is staged in our files, and assuming so saves loading the index to look.
     let mut seen: BTreeMap<_, _> =
         plan.changes.iter().map(|change| (change.path.clone(), change.old)).collect();
@@ -31,12 +40,12 @@ pub fn bring_along(workspace: &Workspace, plan: &Plan, request: &Request) -> Res
             (repo.tree_with(plan.base, &seen)?, repo.tree_with(plan.base, &wanted)?)
         };
         note_replaced(&Ledger::open(&repo.state_dir())?, plan, &seen, &wanted)?;
-        if repo.swap_staged(trees.0, trees.1)? {
+        if (attempt > 0 || changes.len() == plan.changes.len()) && repo.swap_staged(trees.0, trees.1)? {
             return Ok(());
         }
         seen = repo.staged_entries(&paths)?;
         let (mut tracker, _) = workspace.open()?;
-        for change in &plan.changes {
+        for change in &changes {
             wanted.insert(
                 change.path.clone(),
                 combined(&mut tracker, plan, request, change, seen[&change.path])?,
