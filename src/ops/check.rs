@@ -140,6 +140,12 @@ pub struct Checked {
 
 pub fn check(workspace: &super::Workspace, tell: Tell) -> Result<Checked> {
     let (mut tracker, me) = workspace.open()?;
+    if std::env::var_os(super::git_hook::COMMITTING_VARIABLE)
+        .is_some_and(|git_dir| git_dir == workspace.repo.git_dir())
+    {
+        // `saiguard commit` has judged this commit, and judges what the hook adds to it.
+        return Ok(Checked { verdict: commit::judge(&me, &[], &[]), me, outcome: Ok(()) });
+    }
     let (changes, base, now) = (staged(&tracker)?, tracker.base_tree(), tracker.now);
     let agents = tracker.ledger.standings(now)?;
     let verdict = commit::judge(&me, &contents(&mut tracker, &me, &changes, false)?, &agents);

@@ -39,6 +39,7 @@ impl Workspace {
     }
 
     fn with_identity<'r>(&self, mut tracker: Tracker<'r>) -> Result<(Tracker<'r>, Identity)> {
+        super::history::follow::rebase_so_far(&tracker)?;
         let me = self.caller.identify(Some(&tracker.ledger))?;
         if let Some(agent) = me.agent() {
             tracker.ledger.touch_agent(agent, tracker.now)?;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::{Baseline, Tracker};
 use crate::git::{Operation, Repo};
 use crate::ledger::{CommitRecord, Seen};
-use crate::model::{Actor, ChangeId, Entry, Evidence, ObjectId, Owner, RepoPath};
+use crate::model::{Actor, ChangeId, Entry, ObjectId, Owner, RepoPath};
 use crate::weave::{Content, FileOutline, FileWeave};
 
 /// A longer move is followed in one step, without the commits on the way.
@@ -169,8 +169,8 @@ impl Tracker<'_> {
             let base = self.stored(entry)?;
             let rebased =
                 self.with_ghosts(&file, &likely, |ghosts| file.rebase(&path, base.clone(), ghosts))?;
-            if let Some(commit) = commit
-                .filter(|_| rebased.taken.marks().any(|mark| mark.credit.evidence != Evidence::Unreported))
+            if let Some(commit) =
+                commit.filter(|_| rebased.taken.marks().any(|mark| !mark.owner().agents().is_empty()))
             {
                 recorded.entry(commit).or_default().push(rebased.taken);
             }

@@ -242,17 +242,16 @@ fn each_projection_is_exactly_its_authors_functions_with_their_own_braces() {
             let context =
                 || format!("seed {seed}: {:?}\nbefore:\n{before}\nafter:\n{}", oracle.log, drawn(&file));
             assert_eq!(projected(&file, &|_| true), oracle.working(), "{}", context());
-            for agent in 0..AGENTS.len() {
+            for (agent, name) in AGENTS.iter().enumerate() {
                 let (actual, expected) = (
                     projected(&file, &|mark| *mark.owner() == owner(agent)),
                     oracle.projection(&[agent].into()),
                 );
-                assert_eq!(sorted(&actual), sorted(&expected), "{}'s lines, {}", AGENTS[agent], context());
+                assert_eq!(sorted(&actual), sorted(&expected), "{name}'s lines, {}", context());
                 assert!(
                     is_well_formed(&actual)
                         || !file.blocked(&|mark| *mark.owner() == owner(agent)).is_empty(),
-                    "{}'s projection is broken:\n{actual}\n{}",
-                    AGENTS[agent],
+                    "{name}'s projection is broken:\n{actual}\n{}",
                     context()
                 );
             }

@@ -200,12 +200,10 @@ impl FileWeave {
     pub fn discarding(&self, select: &dyn Fn(&Mark) -> bool) -> Self {
         let mut file = self.clone();
         if let Some(creation) = self.facts.get(&Fact::Created).filter(|creation| select(creation)) {
-            match self.weave.marks().find(|mark| !select(mark)) {
-                Some(heir) => {
-                    drop(file.facts.insert(Fact::Created, Rc::new(creation.with_owner(heir.owner().clone()))))
-                }
-                None => return self.without(&|_| true),
-            }
+            let Some(heir) = self.weave.marks().find(|mark| !select(mark)) else {
+                return self.without(&|_| true);
+            };
+            file.facts.insert(Fact::Created, Rc::new(creation.with_owner(heir.owner().clone())));
         }
         file.without(select)
     }
