@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::document::{Savepoint, extension};
-use super::encoding::{Storage, is_binary};
-use super::format::{layout, line_ending};
+use super::document::Savepoint;
+use super::format::layout;
 use super::instant::Instant;
 use super::item::unbracketed;
 use super::key::{CURRENT_VERSION, Key};
 use super::margin;
 use super::tag::{DRIFT, PROPOSAL};
-use crate::model::{Failure, RepoPath};
+use crate::model::Failure;
 
 const SLUG_LENGTH: usize = 48;
 
@@ -81,24 +80,10 @@ impl Draft {
         self.lines("", "\n")
     }
 
-    fn lines(&self, margin: &str, ending: &str) -> Vec<u8> {
+    pub(super) fn lines(&self, margin: &str, ending: &str) -> Vec<u8> {
         let fields = self.fields.iter().map(|(key, value)| format!("{}:{value}", key.name()));
         let lines = fields.chain([format!("# {}", self.headline)]).map(String::into_bytes);
         [margin.as_bytes(), &layout(lines, margin.as_bytes(), ending), ending.as_bytes()].concat()
-    }
-
-    /// The bytes to add to a file that holds `existing`: after a blank line, in the file's encoding and
-    /// line endings, and as a comment in source code. `None` if the file has no room for prose.
-    pub fn appendix(&self, path: &RepoPath, existing: &[u8]) -> Option<Vec<u8>> {
-        let is_script = existing.starts_with(b"#!");
-        let margin = comment_marker(path)
-            .filter(|marker| !(is_binary(existing) || (is_script && marker.is_empty())))?;
-        let storage = Storage::of(existing);
-        let text = storage.decode(existing);
-        let ending = line_ending(&text);
-        let present = (1..=2).filter(|count| text.ends_with(ending.repeat(*count).as_bytes())).count();
-        let gap = if margin::trim(&text).is_empty() { String::new() } else { ending.repeat(2 - present) };
-        Some(storage.encode([gap.into_bytes(), self.lines(margin, ending)].concat()))
     }
 }
 
@@ -108,27 +93,4 @@ fn one_line(what: &str, text: &str) -> Result<String, Failure> {
         return Err(Failure::cannot_run(format!("{what} must be one line, without control characters")));
     }
     Ok(text.into_owned())
-}
-
-/// Empty for prose. `None` for a kind of file that a savepoint might break.
-fn comment_marker(path: &RepoPath) -> Option<&'static str> {
-    const MARKERS: [(&str, &str); 6] = [
-        ("", "md markdown mdc txt text log rst adoc org"),
-        (
-            "// ",
-            "c cc cpp cs cjs dart go h hpp java js jsonc jsx kt mjs proto rs scala scss swift ts tsx zig",
-        ),
-        ("# ", "bash dockerfile ex exs jl makefile mk nix pl ps1 py r rb sh tf toml yaml yml zsh"),
-        ("-- ", "elm hs lua sql"),
-        (";; ", "clj el lisp scm"),
-        ("% ", "erl tex"),
-    ];
-    let extension = extension(path);
-    let kind = if extension.is_empty() {
-        String::from_utf8_lossy(path.file_name()).to_lowercase()
-    } else {
-        extension
-    };
-    let known = MARKERS.iter().find(|(_, kinds)| kinds.split(' ').any(|known| known == kind));
-    known.map(|(marker, _)| *marker).or_else(|| (!path.file_name().contains(&b'.')).then_some(""))
 }

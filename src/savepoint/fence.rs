@@ -12,12 +12,16 @@ struct Fence {
     margin: Margin,
     mark: u8,
     length: usize,
+    /// How far into its line it begins.
+    column: usize,
 }
 
 impl Fence {
-    fn is_closed_by(&self, content: &[u8]) -> bool {
+    /// `content` is the end of `line`. Marks that are indented by four more are part of the code.
+    fn is_closed_by(&self, line: &[u8], content: &[u8]) -> bool {
+        let is_code = line.len() - content.len() >= self.column + 4;
         let content = margin::trim(content);
-        content.len() >= self.length && content.iter().all(|byte| *byte == self.mark)
+        !is_code && content.len() >= self.length && content.iter().all(|byte| *byte == self.mark)
     }
 }
 
@@ -31,7 +35,8 @@ impl Fences {
     }
 
     pub fn ends_at(&self, line: &[u8]) -> bool {
-        let ends = |fence: &Fence| fence.margin.strip(line).is_none_or(|content| fence.is_closed_by(content));
+        let ends =
+            |fence: &Fence| fence.margin.strip(line).is_none_or(|content| fence.is_closed_by(line, content));
         self.open.as_ref().is_some_and(ends)
     }
 
@@ -39,7 +44,7 @@ impl Fences {
         if let Some(fence) = &self.open {
             // A fence also ends with the quote or comment that holds it, and then another may begin.
             if let Some(content) = fence.margin.strip(line) {
-                if fence.is_closed_by(content) {
+                if fence.is_closed_by(line, content) {
                     self.open = None;
                 }
                 return;
@@ -53,8 +58,8 @@ impl Fences {
         };
         let length = content.iter().take_while(|byte| **byte == mark).count();
         if length >= 3 && !(mark == b'`' && content[length..].contains(&b'`')) {
-            let margin = Margin::after(&line[..line.len() - content.len()], next);
-            self.open = Some(Fence { margin, mark, length });
+            let column = line.len() - content.len();
+            self.open = Some(Fence { margin: Margin::after(&line[..column], next), mark, length, column });
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::instant::Instant;
+use super::instant;
 use super::item::{Item, Kind};
 use super::key::{IMPORTANCES, Key, VERSIONS};
 use super::tag::{OPENING, Tag};
@@ -26,7 +26,7 @@ pub(super) fn respelled(item: &Item) -> Option<String> {
     match item.key()? {
         Key::ProtocolVersion => among(VERSIONS),
         Key::Importance => among(IMPORTANCES),
-        Key::Timestamp => Instant::parse(item.bare_value()).map(|instant| instant.to_string()),
+        Key::Timestamp => instant::canonical(item.bare_value()),
         _ => None,
     }
 }
@@ -58,7 +58,9 @@ pub(super) fn formatted<'a>(text: &[u8], tags: impl Iterator<Item = &'a Tag>) ->
         items.sort_by_key(|item| (item.kind == Kind::Headline, item.key().is_none(), item.key()));
         let lines = items.into_iter().map(|item| line(text, item));
         result.extend(&text[copied..extent.start]);
-        result.extend(layout(lines, &tag.margin.text, line_ending(&text[extent.start..])));
+        let gap = if tag.margin.closer.is_empty() { "" } else { " " };
+        let ending = [gap, tag.margin.closer, line_ending(&text[extent.start..])].concat();
+        result.extend(layout(lines, &tag.margin.text, &ending));
         copied = extent.end;
     }
     result.extend(&text[copied..]);

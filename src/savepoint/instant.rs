@@ -43,6 +43,18 @@ impl fmt::Display for Instant {
     }
 }
 
+/// The canonical spelling of a timestamp, with any digits that are finer than an `Instant` holds.
+pub(super) fn canonical(text: &str) -> Option<String> {
+    let instant = Instant::parse(text)?;
+    let fraction = text.split_once(['.', ',']).map_or("", |(_, rest)| rest);
+    let digits = fraction.split(|c: char| !c.is_ascii_digit()).next()?.trim_end_matches('0');
+    Some(if digits.len() > 9 {
+        format!("{}.{digits}Z", instant.0.format("%FT%T"))
+    } else {
+        instant.to_string()
+    })
+}
+
 pub(super) fn read(text: &str) -> Reading {
     if text.len() > 64 {
         return Reading::Invalid;
@@ -51,7 +63,7 @@ pub(super) fn read(text: &str) -> Reading {
     let bare = upper.trim_matches(['"', '\'', '`']);
     let Some((date, rest)) = bare.split_once(['T', ' ']) else { return Reading::Invalid };
     let (time, zone) = rest.split_at(rest.find(['Z', '+', '-', ' ', 'U']).unwrap_or(rest.len()));
-    let (Some(date), Some(time)) = (read_date(date), read_time(time)) else { return Reading::Invalid };
+    let Some((date, time)) = read_local(date, time) else { return Reading::Invalid };
     if zone.is_empty() {
         return Reading::NoZone;
     }
@@ -69,6 +81,14 @@ pub(super) fn read(text: &str) -> Reading {
         Some(instant) if east.is_zero() => Reading::Utc(instant),
         Some(instant) => Reading::Offset(instant),
     }
+}
+
+/// `24:00` is the end of a day, and so the start of the next.
+fn read_local(date: &str, time: &str) -> Option<(NaiveDate, NaiveTime)> {
+    let date = read_date(date)?;
+    let Some(rest) = time.strip_prefix("24") else { return Some((date, read_time(time)?)) };
+    let midnight = read_time(&format!("00{rest}")).filter(|time| *time == NaiveTime::MIN)?;
+    Some((date.succ_opt()?, midnight))
 }
 
 /// Chrono accepts missing zeros, so the digits are counted first.

@@ -54,6 +54,18 @@ impl Item {
         is_attribute(content) || (self.is_stray() && content.ends_with(b">"))
     }
 
+    /// Whether, as markup, it would make the next lines part of a string, an expression or an element's text.
+    pub fn opens_nested_text(&self, text: &[u8]) -> bool {
+        let content = self.spot.of(text);
+        let count = |mark: u8| memchr::memchr_iter(mark, content).count();
+        let is_unpaired = |open: u8, close: u8| count(open) != count(close);
+        self.resembles_markup(text)
+            && (is_unpaired(b'{', b'}')
+                || b"\"'`".iter().any(|quote| count(*quote) % 2 == 1)
+                || (content.ends_with(b">") && !content.starts_with(b"<"))
+                || (content.starts_with(b"/*") && !content.ends_with(b"*/")))
+    }
+
     pub fn key_spot(&self) -> Spot {
         Spot { end: self.spot.start + self.key_length, ..self.spot }
     }

@@ -58,6 +58,8 @@ pub(super) fn content(line: &[u8]) -> &[u8] {
 pub(super) struct Margin {
     pub text: Vec<u8>,
     markers: Vec<u8>,
+    /// What ends each line, where each is a block comment of its own. Otherwise empty.
+    pub closer: &'static str,
 }
 
 impl Margin {
@@ -65,6 +67,16 @@ impl Margin {
     pub fn after(prefix: &[u8], next: &[u8]) -> Self {
         let starred = Self::continuing(prefix, true);
         if starred.strip(next).is_some() { starred } else { Self::continuing(prefix, false) }
+    }
+
+    /// For lines such as `<!-- … -->`, which is how editors comment out HTML and CSS. `rest` ends the first line.
+    pub fn boxed(prefix: &[u8], rest: &[u8]) -> Option<Self> {
+        let is_around = |(opener, closer): &(&str, &str)| {
+            trim(prefix).ends_with_str(opener) && trim(rest).ends_with_str(closer)
+        };
+        let (_, closer) = [("/*", "*/"), ("/**", "*/"), ("<!--", "-->")].into_iter().find(is_around)?;
+        let markers = prefix.iter().copied().filter(u8::is_ascii_graphic).collect();
+        Some(Self { text: prefix.replace("\u{feff}", ""), markers, closer })
     }
 
     fn continuing(prefix: &[u8], keep_stars: bool) -> Self {
@@ -92,5 +104,13 @@ impl Margin {
     pub fn strip<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
         let mut markers = self.markers.iter();
         markers.try_fold(trim_start(line), |rest, marker| rest.strip_prefix(&[*marker]).map(trim_start))
+    }
+
+    /// Markdown lets a quoted paragraph go on without its `>`, as long as the line `above` is not blank.
+    pub fn strip_lazily<'a>(&self, line: &'a [u8], above: &[u8]) -> Option<&'a [u8]> {
+        let is_quoting = |c: char| c == '>' || is_space(c);
+        let is_paragraph = !above.trim_start_with(is_quoting).is_empty();
+        (is_paragraph && self.markers.iter().all(|marker| *marker == b'>'))
+            .then(|| line.trim_start_with(is_quoting))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Bytes in, values out. Which files to read, and which savepoints a commit answers for, is decided above.
 
+mod appendix;
 mod citation;
 mod document;
 mod draft;

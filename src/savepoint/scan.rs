@@ -28,7 +28,10 @@ pub(super) fn may_hold_tag(text: &[u8]) -> bool {
 
 fn after_opening(content: &[u8]) -> Option<&[u8]> {
     let (name, rest) = content.split_at_checked(OPENING.len())?;
-    let name_ends = || matches!(rest, [] | [b'>' | b'/', ..]) || margin::trim_start(rest).len() < rest.len();
+    let name_ends = || {
+        matches!(rest, [] | [b'>' | b'/', ..] | [b'*', b'/', ..] | [b'-', b'-', b'>', ..])
+            || margin::trim_start(rest).len() < rest.len()
+    };
     (name.eq_ignore_ascii_case(OPENING.as_bytes()) && name_ends()).then_some(rest)
 }
 
@@ -39,7 +42,8 @@ pub(super) fn tags(text: &[u8], is_markdown: bool) -> Vec<Tag> {
         let (line, next) = (scanner.line(index), scanner.line(index + 1));
         scanner.fences.advance(line, next);
         index += 1;
-        if let Some(tag) = scanner.tag_at(index - 1) {
+        let taken = tags.last().and_then(Tag::extent).map_or(0, |extent| extent.end);
+        if let Some(tag) = scanner.tag_at(index - 1, taken) {
             index = tag.items.iter().map(|item| item.spot.line).fold(index, usize::max);
             tags.push(tag);
         }
@@ -79,16 +83,28 @@ impl<'a> Scanner<'a> {
         Spot { line: index + 1, start, end: start + margin::trim(tail).len() }
     }
 
-    fn tag_at(&self, index: usize) -> Option<Tag> {
-        let line = self.line(index);
+    /// Like `spot`, less the end of a comment that `margin` closes on every line.
+    fn inner_spot(&self, index: usize, tail: &[u8], margin: &Margin) -> Option<Spot> {
+        let spot = self.spot(index, tail);
+        let inner = spot.of(self.text).strip_suffix(margin.closer.as_bytes())?;
+        Some(Spot { end: spot.start + margin::trim(inner).len(), ..spot })
+    }
+
+    /// `taken` is where the last tag ended. Joining files that lack a final newline puts the next one there.
+    fn tag_at(&self, index: usize, taken: usize) -> Option<Tag> {
+        let line = self.line(index).get(taken.saturating_sub(self.lines[index].start)..)?;
         let content = margin::content(line);
-        let rest = self.spot(index, after_opening(content)?);
+        let after = after_opening(content)?;
+        let prefix = &line[..line.len() - content.len()];
+        let margin =
+            Margin::boxed(prefix, after).unwrap_or_else(|| Margin::after(prefix, self.line(index + 1)));
+        let rest = self.inner_spot(index, after, &margin)?;
         let start = self.spot(index, content).start;
         let mut tag = Tag {
             opening: Spot { line: index + 1, start, end: start + OPENING.len() },
             fenced: self.fences.inside(),
             form: Form::Unclosed,
-            margin: Margin::after(&line[..line.len() - content.len()], self.line(index + 1)),
+            margin,
             items: Vec::new(),
         };
         if rest.of(self.text) == b">" {
@@ -142,11 +158,15 @@ impl<'a> Scanner<'a> {
             if self.fences.ends_at(line) {
                 break;
             }
-            let Some(content) = tag.margin.strip(line).or(margin::trim(line).is_empty().then_some(b""))
-            else {
+            if margin::trim(line).is_empty() {
+                continue;
+            }
+            let lazily = || tag.margin.strip_lazily(line, self.line(index - 1));
+            let content = tag.margin.strip(line).or_else(lazily);
+            let Some(spot) = content.and_then(|content| self.inner_spot(index, content, &tag.margin)) else {
                 break;
             };
-            let spot = self.spot(index, content);
+            let content = spot.of(self.text);
             if content.is_empty() {
                 continue;
             }
@@ -195,10 +215,20 @@ fn is_savepoint(text: &[u8], tag: &Tag) -> bool {
     if before_markup().any(|item| item.key() == Some(Key::ProtocolVersion)) {
         return true;
     }
+    // A slip such as `project=mailer` looks like markup, but no element holds a `#` line among its attributes.
+    let required = tag.items.iter().filter_map(Item::key).filter(|key| key.is_required()).count();
+    let is_flat = || !tag.items.iter().any(|item| item.opens_nested_text(text));
+    if is_closed && required >= 3 && tag.headlines().next().is_some() && is_flat() {
+        return true;
+    }
     // Without a version, the less it starts like a savepoint the more of its fields it must have.
     let known = before_markup().filter_map(Item::key).count();
     match first.kind {
-        Kind::Field(Some(_)) => known > 0,
+        // A lone `function: rolls back` is a line of somebody's documentation.
+        Kind::Field(Some(key)) => {
+            let is_tight = first.value_start == first.key_spot().end + 1;
+            known > 1 || (known > 0 && (tag.headlines().next().is_some() || (key.is_required() && is_tight)))
+        }
         // With no space after it, the `#` names a slot in Vue.
         Kind::Headline => {
             known > 0

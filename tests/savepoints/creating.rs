@@ -104,3 +104,39 @@ fn what_would_not_pass_is_not_written() {
     repo.write("version-history.md", "Proposed: add moods\n");
     new(&repo, "syntax_proposal", &["Add moods."]).ok().says("importance:high");
 }
+
+#[test]
+fn appending_never_harms_the_file_or_the_savepoint() {
+    let folder = TestRepo::plain_folder();
+    let damaged = [utf16(VALID, u16::to_le_bytes), b"x".to_vec()].concat();
+    let cases: [(&str, &[u8], &str, &str); 6] = [
+        ("config", b"[core]\n", "Plain.", "might break"),
+        ("Jenkinsfile", b"pipeline {}\n", "Plain.", "might break"),
+        ("legacy.txt", b"caf\xe9\n", "Naïve.", "only ASCII"),
+        ("Main.java", b"class Main {}\n", r"Keep it in C:\users.", "would begin an escape"),
+        ("open.md", b"```\ncode\n", "Plain.", "ends inside a code fence"),
+        ("damaged.md", &damaged, "Plain.", "could not be read back"),
+    ];
+    for (path, before, headline, why) in cases {
+        folder.write(path, before);
+        new(&folder, "a", &["--append", path, headline]).exits(2).says(why);
+        assert_eq!(std::fs::read(folder.root.join(path)).unwrap(), before, "{path}");
+    }
+    new(&folder, "a", &["--append", "legacy.txt", "Plain."]).ok();
+}
+
+#[test]
+fn a_files_name_can_say_more_than_its_extension() {
+    let folder = TestRepo::plain_folder();
+    let append = |path| new(&folder, "declaration", &[&["--append", path], &AS_VALID[..]].concat()).ok();
+    for (path, marker) in
+        [("CMakeLists.txt", "# "), ("requirements-dev.txt", "# "), ("Gemfile", "# "), ("NOTES", "")]
+    {
+        folder.write(path, "x\n");
+        append(path);
+        assert!(folder.read(path).starts_with(&format!("x\n\n{marker}<Savepoint\n")), "{path}");
+    }
+    append("diary");
+    append("diary");
+    assert_eq!(folder.read("diary"), format!("{VALID}\n{VALID}"));
+}

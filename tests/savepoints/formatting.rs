@@ -76,3 +76,15 @@ fn a_script_stays_executable_and_a_link_stays_a_link() {
     folder.sh("ln -s run.sh link; saiguard savepoint fmt link; test -L link; ./run.sh").ok();
     assert!(folder.read("run.sh").contains("\n#   category:decision\n"));
 }
+
+#[test]
+fn a_timestamp_keeps_its_instant_to_the_last_digit() {
+    for (written, canonical) in [
+        ("13T06:00:00,123456789012+01:00", "13T05:00:00.123456789012Z"),
+        ("13T05:00:00.0000000001Z", "13T05:00:00.0000000001Z"),
+        ("12T24:00:00-05:00", "13T05:00:00Z"),
+    ] {
+        let formatted = piped(&["fmt"], with("13T05:00:00Z", written)).ok().stdout;
+        assert_eq!(formatted, with("13T05:00:00Z", canonical));
+    }
+}

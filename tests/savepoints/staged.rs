@@ -148,3 +148,13 @@ fn a_repository_that_only_git_can_read_gives_the_same_answer() {
     repo.write("c.md", with("declaration", "drift_detected").replace("03-13", "04-01"));
     assert_eq!(staged(&repo), ["b.md:1:1 error missing-field", "c.md:4:3 error drift-uncited"]);
 }
+
+#[test]
+fn a_mistyped_path_does_not_pass_for_a_clean_one() {
+    let repo = TestRepo::with_files(&[("docs/a.md", VALID), ("gone/b.md", VALID)]);
+    repo.sh("rm -r gone").ok();
+    for scope in ["--staged", "--range=HEAD..HEAD"] {
+        savepoint(&repo, &["check", scope, "dcos"]).exits(2).says("'dcos' names no file or folder");
+        assert_eq!(check(&repo, &[scope, "docs", "gone", "."]), NONE);
+    }
+}

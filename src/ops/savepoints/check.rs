@@ -39,7 +39,8 @@ pub fn check_staged(paths: &[PathBuf], strict: bool) -> Result<Verdict> {
     let base = staging_base(&repo)?;
     let changes = repo.staged(&repo.commit_index(), base)?;
     let settings = settings(&repo, strict)?;
-    judge_changes(&repo, &settings, base, &changes, &within(&repo, paths)?, || repo.merge_sources())
+    let folders = within(&repo, paths, base, &changes)?;
+    judge_changes(&repo, &settings, base, &changes, &folders, || repo.merge_sources())
 }
 
 fn staging_base(repo: &Repo) -> Result<ObjectId> {
@@ -73,7 +74,8 @@ pub fn check_range(range: &str, paths: &[PathBuf], strict: bool) -> Result<Verdi
     }
     let base = repo.tree_of(fork)?;
     let changes = repo.tree_changes(base, repo.tree_of(Some(to))?)?;
-    judge_changes(&repo, &settings(&repo, strict)?, base, &changes, &within(&repo, paths)?, || Ok(Vec::new()))
+    let folders = within(&repo, paths, base, &changes)?;
+    judge_changes(&repo, &settings(&repo, strict)?, base, &changes, &folders, || Ok(Vec::new()))
 }
 
 const FETCH_HINT: &str = "in a shallow clone, as CI often makes, run `git fetch --unshallow` first";
@@ -84,8 +86,19 @@ fn settings(repo: &Repo, strict: bool) -> Result<config::Savepoints> {
     Ok(settings)
 }
 
-fn within(repo: &Repo, paths: &[PathBuf]) -> Result<Vec<RepoPath>> {
-    paths.iter().map(|path| repo.typed_path(path)).collect()
+/// A mistyped path would narrow the check to nothing, which always passes.
+fn within(repo: &Repo, paths: &[PathBuf], base: ObjectId, changes: &[PathChange]) -> Result<Vec<RepoPath>> {
+    let known = |typed: &PathBuf| {
+        let path = repo.typed_path(typed)?;
+        let exists = typed.symlink_metadata().is_ok()
+            || changes.iter().any(|change| change.path.is_within(&path))
+            || repo.resolve(&format!("{base}:{path}"))?.is_some();
+        if !exists {
+            bail!(Failure::cannot_run(format!("'{path}' names no file or folder")));
+        }
+        Ok(path)
+    };
+    paths.iter().map(known).collect()
 }
 
 /// Judges every savepoint in the selected files.

@@ -49,14 +49,7 @@ pub fn create(
         Destination::Print => None,
         Destination::Save => Some(save(project, caller, &draft)?),
         Destination::Append(_) => {
-            let Some(appendix) = draft.appendix(&path, &existing) else {
-                bail!(
-                    Failure::cannot_run(format!(
-                        "a savepoint might break '{path}', which is neither prose nor known source code"
-                    ))
-                    .hint("append it to a Markdown file, or keep it in a file of its own with `--save`")
-                );
-            };
+            let appendix = draft.appendix(&path, &existing)?;
             // One appending write, so that what others add at the same moment is kept.
             let append = || {
                 put(&project.on_disk(&path), File::options().create(true).append(true), &appendix)
