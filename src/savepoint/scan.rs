@@ -202,13 +202,9 @@ fn unclosed_length(tag: &Tag) -> usize {
 /// Whether the protocol's own fields come before anything that markup would have.
 fn is_savepoint(text: &[u8], tag: &Tag) -> bool {
     let (Some(first), Some(last)) = (tag.items.first(), tag.items.last()) else { return false };
-    let is_closed = tag.extent().is_some();
+    let (is_closed, has_headline) = (tag.extent().is_some(), tag.headlines().next().is_some());
     // `#<Savepoint id: 1, timestamp: 9>` is how a program prints an object.
-    if !is_closed
-        && tag.headlines().next().is_none()
-        && last.value.ends_with('>')
-        && !last.value.ends_with("/>")
-    {
+    if !is_closed && !has_headline && last.value.ends_with('>') && !last.value.ends_with("/>") {
         return false;
     }
     let before_markup = || tag.items.iter().take_while(|item| !item.resembles_markup(text));
@@ -218,25 +214,23 @@ fn is_savepoint(text: &[u8], tag: &Tag) -> bool {
     // A slip such as `project=mailer` looks like markup, but no element holds a `#` line among its attributes.
     let required = tag.items.iter().filter_map(Item::key).filter(|key| key.is_required()).count();
     let is_flat = || !tag.items.iter().any(|item| item.opens_nested_text(text));
-    if is_closed && required >= 3 && tag.headlines().next().is_some() && is_flat() {
+    if is_closed && required >= 3 && has_headline && is_flat() {
         return true;
     }
     // Without a version, the less it starts like a savepoint the more of its fields it must have.
     let known = before_markup().filter_map(Item::key).count();
+    // With no space after it, the `#` names a slot in Vue.
+    let is_headed = is_closed
+        && before_markup().count() == tag.items.len()
+        && tag.headlines().any(|item| item.value_start > item.spot.start + 1);
     match first.kind {
         // A lone `function: rolls back` is a line of somebody's documentation.
         Kind::Field(Some(key)) => {
-            let is_tight = first.value_start == first.key_spot().end + 1;
-            known > 1 || (known > 0 && (tag.headlines().next().is_some() || (key.is_required() && is_tight)))
+            let is_tight = key.is_required() && first.value_start == first.key_spot().end + 1;
+            known > 1 || (known > 0 && (has_headline || is_tight || (is_closed && tag.items.len() > 1)))
         }
-        // With no space after it, the `#` names a slot in Vue.
-        Kind::Headline => {
-            known > 0
-                || (is_closed
-                    && before_markup().count() == tag.items.len()
-                    && first.value_start > first.spot.start + 1)
-        }
-        Kind::Field(None) => known >= 3 || (known > 0 && is_closed),
+        Kind::Headline => known > 0 || is_headed,
+        Kind::Field(None) => known >= 3 || (known > 0 && is_closed) || is_headed,
         Kind::Stray => known >= 3 && is_closed,
     }
 }

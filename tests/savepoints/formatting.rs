@@ -88,3 +88,12 @@ fn a_timestamp_keeps_its_instant_to_the_last_digit() {
         assert_eq!(formatted, with("13T05:00:00Z", canonical));
     }
 }
+
+#[test]
+fn reordering_never_hides_a_savepoint_from_the_check() {
+    for text in ["<Savepoint\n# Ship it.\ncontxt:Why.\n/>\n", "<Savepoint\nmood:calm\ncontext:Why.\n/>\n"] {
+        let formatted = piped(&["fmt"], text).ok().stdout;
+        assert_ne!(formatted, text);
+        assert_eq!(piped(&["check", "--json"], &formatted).exits(1).json()["savepoints"], 1, "{formatted}");
+    }
+}
