@@ -1,7 +1,7 @@
 //! The commands that say who wrote what, in the working tree and in commits.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -11,9 +11,10 @@ use serde_json::{Value, json};
 use super::arguments::{actor, targets, typed_paths};
 use super::{Globals, terminal};
 use crate::git::Walk;
-use crate::model::{Actor, Failure, Timestamp};
+use crate::model::{Actor, Failure, Timestamp, printable};
 use crate::ops::Workspace;
-use crate::ops::history::{blame, export, log};
+use crate::ops::history::{blame, export, log, review};
+use crate::platform;
 use crate::report::history::{self as report, agent_trace};
 use crate::report::style;
 
@@ -22,6 +23,9 @@ const SCREENFUL: usize = 20;
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Open a page that shows who is doing what, and what needs a decision
+    #[command(after_help = "Examples:\n  saiguard review\n  saiguard review --output /tmp/review.html src")]
+    Review(ReviewArgs),
     /// Show a file with who wrote each line, committed or not
     #[command(after_help = "Examples:\n  saiguard blame src/lib.rs\n  saiguard blame src/lib.rs:10-14")]
     Blame {
@@ -43,6 +47,18 @@ pub enum Command {
         #[command(flatten)]
         commits: Commits,
     },
+}
+
+#[derive(Args)]
+pub struct ReviewArgs {
+    /// Write the page to this file, or to standard output for `-`, and do not open it
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Only say where the page is
+    #[arg(long)]
+    no_open: bool,
+    /// Look only within these files and folders
+    paths: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -91,6 +107,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
             let blamed = blame::blame(workspace, &target)?;
             globals.answer(|| blamed.json(&target.lines), || blamed.text(&target.lines, Timestamp::now()))
         }
+        Command::Review(arguments) => run_review(&arguments, workspace, globals),
         Command::Log(arguments) => run_log(arguments, workspace, globals),
         Command::Export { format: Format::AgentTrace, write: true, .. } => bail!(
             Failure::cannot_run(
@@ -114,6 +131,25 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
             code
         }
     }
+}
+
+fn run_review(arguments: &ReviewArgs, workspace: &Workspace, globals: &Globals) -> Result<ExitCode> {
+    let output = arguments.output.as_deref();
+    let review = review::gather(workspace, &typed_paths(&workspace.repo, &arguments.paths)?, output)?;
+    if output == Some(Path::new("-")) {
+        if globals.json {
+            bail!(Failure::cannot_run("`--json` and `--output -` cannot both have standard output"));
+        }
+        return terminal::answer_bytes(review.page().as_bytes()).map(|()| ExitCode::SUCCESS);
+    }
+    let path = review::save(workspace, &review.page(), output)?;
+    let is_wanted = output.is_none() && !arguments.no_open && !globals.json && review.me == Actor::Person;
+    if is_wanted && let Err(error) = platform::open_in_browser(&path) {
+        terminal::tell(&style::note(format!(
+            "no browser could be started ({error}), so open the page yourself"
+        )));
+    }
+    globals.answer(|| review.json(&path), || printable(path.as_os_str().as_encoded_bytes()) + "\n")
 }
 
 fn run_log(

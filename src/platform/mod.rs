@@ -1,5 +1,6 @@
 //! Everything that differs between operating systems.
 
+mod browser;
 mod cache;
 mod confine;
 mod files;
@@ -10,6 +11,7 @@ mod parallel;
 mod plain_file;
 mod process;
 
+pub use browser::open_in_browser;
 pub use cache::{cache_dir, create_private_folder, remove_all};
 pub use confine::Confinement;
 pub use files::{FileStamp, file_clock, is_executable, last_changed, set_executable, symlink, sync_folder};

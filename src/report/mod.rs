@@ -12,6 +12,7 @@ pub mod json;
 pub mod owners;
 pub mod patches;
 pub mod rescue;
+pub mod review;
 pub mod saipen;
 pub mod savepoints;
 pub mod status;

@@ -58,7 +58,7 @@ fn an_applied_patch_names_its_sub_its_entry_and_the_ticket() {
     let repo = TestRepo::new();
     let head = repo.head();
     repo.write(".saipen/BOARD.md", "# Board\n\n## DOING\n- [/] T-007 Fix the parser\n\n## TODO\n\n## DONE\n");
-    repo.write(".saipen/extensions/subs/saipython/kitchen/OUTBOX.md", crate::outbox(&head));
+    repo.write(crate::OUTBOX, crate::outbox(&head));
     repo.agent("alice").saiguard(&["patch", "apply", "PY-001", "--no-verify"]).ok();
     repo.agent("alice").saiguard(&["commit", "-m", "apply", "a"]).ok();
     let check = |repo: &TestRepo| {

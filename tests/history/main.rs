@@ -4,16 +4,20 @@
 mod common;
 
 mod blame;
+mod browser;
 mod export;
 mod log;
 mod notes;
 mod picking;
 mod rebasing;
+mod review;
 mod shuffling;
 mod trailers;
 
 use common::{Ran, Run, TestRepo};
 use serde_json::Value;
+
+pub const OUTBOX: &str = ".saipen/extensions/subs/saipython/kitchen/OUTBOX.md";
 
 pub fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_else(|| panic!("not a list: {value}"))

@@ -1,9 +1,10 @@
-//! The use cases that look back: `log`, `blame` and `export`, and keeping the record as commits are made anew.
+//! Who wrote what: `review`, `log`, `blame` and `export`, and keeping the record as commits are made anew.
 
 pub mod blame;
 pub mod export;
 pub mod follow;
 pub mod log;
+pub mod review;
 pub mod trailers;
 
 use anyhow::Result;
