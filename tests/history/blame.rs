@@ -81,3 +81,11 @@ fn a_wrong_file_or_line_is_named() {
     repo.saiguard(&["blame", "d"]).exits(2).says("'d' is a folder");
     repo.saiguard(&["blame", "a:21-30"]).exits(2).says("'a' has only 20 lines");
 }
+
+#[test]
+fn an_uncommitted_line_that_the_person_rewrote_is_committed_as_shared() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo draft >> a");
+    repo.sh(&format!("{}; git commit -qam mine", replace("a", "draft", "final"))).ok();
+    repo.saiguard(&["blame", "a:21"]).ok().says("alice + unattributed");
+}

@@ -216,3 +216,11 @@ fn a_rebase_starts_the_binary_once_however_many_commits_it_replays() {
     assert_eq!(repo.read("../started"), "post-rewrite\n");
     assert_eq!(repo.credited("a"), BOTH);
 }
+
+#[test]
+fn an_agent_that_splits_its_commit_at_an_edit_has_its_lines_to_commit() {
+    let repo = diverged();
+    repo.rebase("main", "2s/^pick/edit/").ok();
+    repo.agent("bob").run("git reset -q HEAD~");
+    assert_eq!(repo.changes("a"), ["owned bob +18 -18"]);
+}

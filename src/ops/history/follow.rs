@@ -18,7 +18,6 @@ const RECENT_COMMITS: u32 = 1000;
 
 /// For `prepare-commit-msg`. Returns the commits that a squash or a cherry-pick brings in.
 pub fn before_commit(tracker: &Tracker) -> Result<Vec<ObjectId>> {
-    rebase_so_far(tracker)?;
     let Tracker { repo, ledger, .. } = tracker;
     let sources = match repo.operation()? {
         Some(Operation::Squash) => repo.squashed_commits(),
