@@ -2,8 +2,8 @@
 # saiguard shim. `saiguard uninstall` removes it and puts back the hook that was here.
 hook=@HOOK@
 kept=@KEPT@
-# The pre-commit framework moves us aside and calls us. The hook that we kept is then its own older copy.
-case $0 in *.legacy) if grep -qs hook-impl "$kept"; then kept=; fi ;; esac
+# The pre-commit framework moves us aside and calls us. If we kept its older copy, we stand in for what that called.
+case $0 in *.legacy) if grep -qs 'hook-imp[l]' "$kept"; then kept=$kept.legacy; fi ;; esac
 
 # A rebase that replays commits adds nobody's work, and would start the binary twice for each.
 rebase=${GIT_DIR:-.git}/rebase-merge

@@ -12,6 +12,7 @@ mod coprocess;
 mod filters;
 mod folder;
 mod holdings;
+mod hooked;
 mod hooks;
 mod index;
 mod notes;

@@ -56,6 +56,18 @@ impl Invocation<'_> {
 }
 
 pub fn run(invocation: &Invocation) -> Result<ExitCode> {
+    let outcome = run_hook(invocation);
+    // Not earlier: git must not find the hook manager's script in front of us and behind us in one run.
+    if let Ok(repo) = Repo::current() {
+        install::retake_slots(&repo);
+    }
+    if outcome.is_err() {
+        own_hooks::stop_calling_framework();
+    }
+    outcome
+}
+
+fn run_hook(invocation: &Invocation) -> Result<ExitCode> {
     let caller = Caller::new(invocation.acting_as)?;
     let repo = Repo::current()?;
     if std::env::var_os(COMMITTING_VARIABLE).is_some_and(|git_dir| git_dir == repo.git_dir()) {
@@ -130,7 +142,10 @@ fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode
         check::repair_stale_entries(&mut tracker, &changes)?;
         check_amendment(&tracker, &me, &[])?;
         let verdict = check::ownership(&mut tracker, &me, &changes, false)?;
-        Ok((me, tracker.base_tree(), changes, verdict))
+        let base = tracker.base_tree();
+        drop(tracker);
+        own_hooks::refuse_hiding(workspace, &me, &changes)?;
+        Ok((me, base, changes, verdict))
     };
     let Some((me, base, changes, verdict)) = sparing_the_person(workspace, invocation, judge())? else {
         let base = repo.tree_of(repo.head()?)?;

@@ -1,17 +1,21 @@
-//! Credits the committing agent with what the repository's own `pre-commit` hook rewrites.
+//! When the repository's own hooks run in the working tree: credits the committing agent with what they
+//! rewrite, and keeps them from hiding others' work.
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::Workspace;
+use super::install::{self, Hides};
 use crate::git::PathChange;
+use crate::guard::details;
 use crate::identity::Identity;
 use crate::ledger::{Call, CallKind};
-use crate::model::{AgentName, RepoPath};
-use crate::platform::Process;
+use crate::model::{AgentName, Failure, Owner, RepoPath};
+use crate::platform::{self, Process};
 use crate::tracker::Tracker;
 
+pub const BEFORE_COMMIT: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commit-msg"];
 const LAST_RUN: &str = "own hooks ran for";
 
 /// The git process whose hook we are; `None` where the system does not tell.
@@ -62,4 +66,66 @@ pub fn ran_for_this_commit(tracker: &Tracker, me: &Identity) -> Result<bool> {
     let last: Option<(AgentName, Option<Process>)> = tracker.ledger.get(LAST_RUN)?;
     Ok(last
         .is_some_and(|(agent, git)| me.agent() == Some(&agent) && git.is_some() && git == committing_git()))
+}
+
+/// Whether anyone but the caller had, or may have had, a hand in a change.
+pub fn is_others(owner: &Owner, me: &Identity) -> bool {
+    owner.authors().any(|author| !me.speaks_for(author))
+        || owner.candidates().any(|agent| !me.speaks_for(&agent.into()))
+}
+
+/// Fails if the hooks of an agent's plain commit of `changes` would take others' work off the disk. An edit made
+/// meanwhile would be lost when they put it back.
+pub fn refuse_hiding(workspace: &Workspace, me: &Identity, changes: &[PathChange]) -> Result<()> {
+    let Workspace { repo, config, .. } = workspace;
+    let Some(folder) = me.agent().and(repo.hooks_folder()?) else { return Ok(()) };
+    let hidden_by = |name: &'static str| {
+        Some((install::survey(repo.root(), &install::own_hook(repo, &folder, name)?, name).hides, name))
+    };
+    let most = BEFORE_COMMIT.into_iter().filter_map(hidden_by).max();
+    let Some((hides, name)) = most.filter(|(hides, _)| *hides != Hides::Nothing) else { return Ok(()) };
+    // Only plain git can finish a merge or a rebase, so a refusal would leave no way on.
+    if repo.operation()?.is_some() {
+        return Ok(());
+    }
+    let tracker = Tracker::scanned(repo, config, &[])?;
+    let mut at_stake = Vec::new();
+    for file in tracker.files(&[])? {
+        let file = file?;
+        let is_hidden = match changes.iter().find(|change| change.path == *file.path()) {
+            Some(staged) => tracker.stored(staged.new)?.map(|(_, content)| content) != file.working(),
+            None if file.base().is_some() => hides >= Hides::InTrackedFiles,
+            None => hides == Hides::Everything,
+        };
+        if is_hidden {
+            at_stake.extend(tracker.summary(&file).only(|change| is_others(change.owner(), me)));
+        }
+    }
+    if at_stake.is_empty() {
+        return Ok(());
+    }
+    let mut refusal = Failure::refused(format!(
+        "the repository's {name} hook would take others' work off the disk while it runs (you are {})",
+        me.actor
+    ))
+    .details(details::lines(&at_stake, &tracker.ledger.standings(tracker.now)?, tracker.now))
+    .hint("commit with `saiguard commit -m <message>`, which runs the hook on a copy");
+    if changes.is_empty() {
+        refusal = refusal.hint("for a commit that changes no file, add `--no-verify`");
+    }
+    bail!(refusal)
+}
+
+/// The pre-commit framework calls the hook that it has set aside, and then hides unstaged work and runs its
+/// checks even if that hook has refused the commit. It has touched nothing yet, so it is stopped here.
+pub fn stop_calling_framework() {
+    // When it runs us as one of its checks instead, it has hidden work already, and must live to put that back.
+    let is_early = ["PRE_COMMIT_RUNNING_LEGACY", "PREK_RUNNING_LEGACY"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some());
+    let is_framework =
+        |(_, arguments): (Process, Vec<String>)| arguments.iter().any(|word| word == "hook-impl");
+    if is_early && Process::ancestry().next().is_some_and(is_framework) {
+        platform::stop_parent();
+    }
 }

@@ -8,6 +8,7 @@ mod foreground;
 mod group;
 mod lock;
 mod parallel;
+mod parent;
 mod plain_file;
 mod process;
 
@@ -19,5 +20,6 @@ pub use foreground::{exit_code, run_in_foreground};
 pub use group::run_in_group;
 pub use lock::lock_within;
 pub use parallel::filter_map_in_parallel;
+pub use parent::stop_parent;
 pub use plain_file::open_unless_link;
 pub use process::{Process, in_own_group};

@@ -142,11 +142,24 @@ impl Sandbox<'_> {
                 .chain(log.map(Path::to_owned))
                 .collect(),
         };
+        self.running(command, |command, lock| platform::run_in_group(command, limit, &confinement, lock))
+    }
+
+    /// Like `run`, for what git would run in the main tree anyway: unconfined, on our terminal, with no time limit.
+    pub fn run_trusted(&mut self, command: &mut Command) -> Result<ExitStatus> {
+        self.running(command, |command, _| platform::run_in_foreground(command))
+    }
+
+    fn running<T>(
+        &mut self,
+        command: &mut Command,
+        start: impl FnOnce(&mut Command, &File) -> std::io::Result<T>,
+    ) -> Result<T> {
         self.set_environment(command);
         command.current_dir(&self.root).stdin(Stdio::null());
         self.state.is_running = true;
         self.save_state()?;
-        let status = platform::run_in_group(command, limit, &confinement, &self.lock);
+        let status = start(command, &self.lock);
         self.state.is_running = false;
         self.state.last_second = self.state.last_second.max(current_second());
         self.save_state()?;

@@ -8,15 +8,19 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-use super::Request;
+use super::apart::{self, Job, Outcome};
 use super::plan::Plan;
+use super::{Request, fixes};
 use crate::guard::details;
 use crate::identity::AGENT_VARIABLE;
+use crate::ledger::AgentState;
 use crate::model::{AgentName, Failure, ObjectId};
 use crate::ops::check::{self, Tell};
 use crate::ops::git_hook::COMMITTING_VARIABLE;
+use crate::ops::install::{Hides, Survey};
 use crate::ops::{Workspace, history, install, own_hooks};
 use crate::report::style;
+use crate::tracker::FileSummary;
 
 pub struct Hooks<'a> {
     workspace: &'a Workspace,
@@ -27,18 +31,42 @@ pub struct Hooks<'a> {
     in_settings: bool,
     /// The index that the hooks before the commit see. The queue makes it ours alone.
     index: PathBuf,
+    /// Whether others have work in the tree, which hooks must be kept away from.
+    in_company: bool,
+}
+
+/// An agent that is at work counts, since it may write a file at any moment.
+fn is_in_company(workspace: &Workspace, plan: &Plan, request: &Request) -> Result<bool> {
+    let selection = plan.selection(request);
+    let stays_behind = |file: &FileSummary| {
+        let takes = selection.takes(file);
+        let is_left = |owner| !takes(owner) || !(plan.taken.iter().any(|taken| taken.path == file.path));
+        file.changes
+            .iter()
+            .any(|change| is_left(change.owner()) && own_hooks::is_others(change.owner(), &plan.me))
+    };
+    let mut working = plan.agents.iter().filter(|agent| agent.state == AgentState::Working);
+    Ok(working.any(|agent| !plan.me.speaks_for(&(&agent.record.name).into()))
+        || plan.left.iter().any(stays_behind)
+        || (!request.paths.is_empty() && workspace.scan(&[])?.0.summaries(&[])?.iter().any(stays_behind)))
+}
+
+fn refusal(name: &str) -> Failure {
+    Failure::refused(format!("the repository's {name} hook refused this commit"))
 }
 
 impl<'a> Hooks<'a> {
-    pub fn new(workspace: &'a Workspace, plan: &Plan, tell: Tell<'a>) -> Result<Self> {
+    pub fn new(workspace: &'a Workspace, plan: &Plan, request: &Request, tell: Tell<'a>) -> Result<Self> {
         let repo = &workspace.repo;
-        let hooks = Self {
+        install::retake_slots(repo);
+        let mut hooks = Self {
             workspace,
             tell,
             agent: plan.me.agent().cloned(),
             folder: repo.hooks_folder()?,
             in_settings: repo.has_configured_hooks()?,
             index: repo.state_dir().join("commit.index"),
+            in_company: false,
         };
         if hooks.folder.is_none() {
             tell(&style::note(
@@ -49,18 +77,19 @@ impl<'a> Hooks<'a> {
             let _ = fs::remove_file(leftover);
         }
         // Loading an index is the dearest step of a commit, and without hooks nothing needs one.
-        if ["pre-commit", "prepare-commit-msg", "commit-msg"].iter().any(|name| hooks.has(name)) {
+        if own_hooks::BEFORE_COMMIT.iter().any(|name| hooks.has(name)) {
+            hooks.in_company = is_in_company(workspace, plan, request)?;
             repo.make_private_index(&hooks.index, plan.tree)?;
         }
         Ok(hooks)
     }
 
+    fn script(&self, name: &str) -> Option<PathBuf> {
+        install::own_hook(&self.workspace.repo, self.folder.as_ref()?, name)
+    }
+
     fn has(&self, name: &str) -> bool {
-        self.in_settings
-            || self
-                .folder
-                .as_ref()
-                .is_some_and(|folder| install::has_own_hook(&self.workspace.repo, folder, name))
+        self.in_settings || self.script(name).is_some()
     }
 
     fn prepared(&self, mut command: Command) -> Command {
@@ -70,28 +99,106 @@ impl<'a> Hooks<'a> {
     }
 
     fn run(&self, name: &str, args: &[&OsStr]) -> Result<()> {
-        if !self.has(name) {
-            return Ok(());
-        }
         let mut command = self.prepared(self.workspace.repo.hook_command(name, args));
         if !command.env("GIT_INDEX_FILE", &self.index).status().context("cannot start git")?.success() {
-            bail!(Failure::refused(format!("the repository's {name} hook refused this commit")));
+            bail!(refusal(name));
         }
         Ok(())
     }
 
+    /// Runs a hook in the sandbox, if others' work calls for that. Any `pre-commit` may stage it, while a hook
+    /// for the message is a danger only if it hides it.
+    fn run_apart(&self, plan: &Plan, name: &str, args: &[&OsStr]) -> Result<Option<Outcome>> {
+        if !self.in_company {
+            return Ok(None);
+        }
+        let script = self.script(name);
+        let survey = |script: &PathBuf| install::survey(self.workspace.repo.root(), script, name);
+        let survey: Survey = script.as_ref().map(survey).unwrap_or_default();
+        let tree = match name {
+            "pre-commit" if self.in_settings || !survey.is_idle => {
+                fixes::tree_to_check(self.workspace, plan)?
+            }
+            _ if survey.hides == Hides::Nothing => return Ok(None),
+            _ => plan.tree,
+        };
+        let job = Job { name, args, script: script.as_deref(), survey: &survey, tree };
+        apart::run(self.workspace, plan, &job, |command| self.prepared(command))
+    }
+
+    fn run_on_message(&self, plan: &Plan, name: &str, args: &[&OsStr]) -> Result<()> {
+        if !self.has(name) {
+            return Ok(());
+        }
+        match self.run_apart(plan, name, args)? {
+            None => self.run(name, args),
+            Some(outcome) if outcome.passed => Ok(()),
+            Some(_) => bail!(refusal(name)),
+        }
+    }
+
     /// What the hook stages becomes part of `plan`, if it brings in nobody else's work.
     pub fn pre_commit(&self, plan: &mut Plan, request: &Request) -> Result<()> {
-        let Workspace { repo, config, .. } = self.workspace;
+        let repo = &self.workspace.repo;
         if !self.has("pre-commit") {
             return Ok(());
+        }
+        if let Some(outcome) = self.run_apart(plan, "pre-commit", &[])? {
+            self.bring_back(plan, request, &outcome)?;
+            let staged = outcome.staged.into_iter().map(|change| (change.path, change.new));
+            let tree = repo.tree_with(plan.tree, &staged.collect())?;
+            if tree != plan.tree {
+                repo.make_private_index(&self.index, tree)?;
+            }
+            return self.adopt(plan, request, tree, false);
         }
         let hook = || self.run("pre-commit", &[]);
         match &self.agent {
             Some(agent) => own_hooks::crediting(self.workspace, agent, &self.index, &plan.changes, hook)?,
             None => hook()?,
         }
-        let tree = repo.write_tree(&self.index)?;
+        self.adopt(plan, request, repo.write_tree(&self.index)?, true)
+    }
+
+    /// Merges the hook's edits into the working files, and fails unless the commit can go on.
+    fn bring_back(&self, plan: &Plan, request: &Request, outcome: &Outcome) -> Result<()> {
+        let merged = if outcome.edited.is_empty() {
+            fixes::Merged::default()
+        } else {
+            fixes::merge(self.workspace, plan, request, outcome)?
+        };
+        let clashes = merged.clashes.iter().map(|change| match change.old.zip(change.new) {
+            Some((old, new)) => format!("{}: `git diff {} {}` shows the edit", change.path, old.id, new.id),
+            None => change.path.to_string(),
+        });
+        let in_the_way = "the pre-commit hook edits lines that others have changed too";
+        let by_hand = "make that edit in your own lines by hand, or commit once the others have";
+        if !outcome.passed {
+            let mut failure = refusal("pre-commit");
+            if !merged.written.is_empty() {
+                let fixed = merged.written.iter().map(|path| format!("it edited {path}"));
+                failure = failure
+                    .details(fixed)
+                    .hint("its edits are in the working files: look them over, then commit again");
+            }
+            if !merged.clashes.is_empty() {
+                failure =
+                    failure.details(clashes.map(|clash| format!("{in_the_way}, in {clash}"))).hint(by_hand);
+            }
+            bail!(failure);
+        }
+        if merged.clashes.iter().any(|clash| outcome.staged.iter().any(|change| change.path == clash.path)) {
+            bail!(Failure::refused(in_the_way).details(clashes).hint(by_hand));
+        }
+        for clash in clashes {
+            (self.tell)(&style::warning(format!("{in_the_way}, so it was not applied to {clash}")));
+        }
+        Ok(())
+    }
+
+    /// Makes `tree` the plan's. Only a hook that ran `in_place` can have staged others' work.
+    fn adopt(&self, plan: &mut Plan, request: &Request, tree: ObjectId, in_place: bool) -> Result<()> {
+        let Workspace { repo, config, .. } = self.workspace;
         if tree == plan.tree {
             return Ok(());
         }
@@ -103,10 +210,14 @@ impl<'a> Hooks<'a> {
         }
         let contents = check::contents(&mut tracker, &plan.me, &changes, true)?;
         let selection = plan.selection(request);
-        let private = contents.iter().filter(|file| !file.common);
-        let foreign: Vec<_> =
-            private.filter_map(|file| file.only(|change| !selection.takes(file)(change.owner()))).collect();
-        if !foreign.is_empty() {
+        let part = |taken: bool| -> Vec<FileSummary> {
+            let part = |file: &FileSummary| {
+                file.only(|change| (file.common || selection.takes(file)(change.owner())) == taken)
+            };
+            contents.iter().filter_map(part).collect()
+        };
+        let (taken, foreign) = (part(true), part(false));
+        if in_place && !foreign.is_empty() {
             bail!(
                 Failure::refused(format!(
                     "the repository's pre-commit hook staged work that is not yours (you are {})",
@@ -119,7 +230,7 @@ impl<'a> Hooks<'a> {
         drop(tracker);
         check::files(repo, config, plan.base, &changes, &|_| ())?;
         if plan.me.agent().is_some() {
-            plan.taken = contents;
+            plan.taken = taken;
         }
         (plan.tree, plan.changes) = (tree, changes);
         Ok(())
@@ -152,8 +263,12 @@ impl<'a> Hooks<'a> {
             repo.add_trailers(&file, &trailers)?;
         }
         let source = source.iter().map(OsStr::new);
-        self.run("prepare-commit-msg", &[file.as_os_str()].into_iter().chain(source).collect::<Vec<_>>())?;
-        self.run("commit-msg", &[file.as_os_str()])?;
+        self.run_on_message(
+            plan,
+            "prepare-commit-msg",
+            &[file.as_os_str()].into_iter().chain(source).collect::<Vec<_>>(),
+        )?;
+        self.run_on_message(plan, "commit-msg", &[file.as_os_str()])?;
         Ok(require_text(repo.tidy_message(&fs::read(&file)?)?)?)
     }
 

@@ -3,6 +3,10 @@
 //! `git commit` on a private index would leave the shared one stale, and the next plain commit would undo
 //! ours. So the commit is built with plumbing, and HEAD stays locked while the shared index is brought along.
 
+mod apart;
+mod blend;
+mod fixes;
+mod furnish;
 mod hooks;
 mod plan;
 mod staging;
@@ -69,7 +73,7 @@ pub fn commit(workspace: &Workspace, request: &Request, tell: Tell) -> Result<Co
         let mut plan = Plan::make(workspace, request)?;
         check::files(repo, &workspace.config, plan.base, &plan.changes, tell)?;
         repo.wait_for_index()?;
-        let hooks = Hooks::new(workspace, &plan, tell)?;
+        let hooks = Hooks::new(workspace, &plan, request, tell)?;
         hooks.pre_commit(&mut plan, request)?;
         verify(&plan)?;
         let message = hooks.message(&plan, request)?;

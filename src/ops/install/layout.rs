@@ -119,13 +119,6 @@ impl Layout {
         self.kept_folder.join(hook.name())
     }
 
-    /// Our shim for `hook`: in its slot, or where the pre-commit framework moves it and still runs it.
-    pub fn our_shim(&self, hook: Hook) -> Option<PathBuf> {
-        let slot = self.slot(hook);
-        let moved = shim::is_framework(&slot).then(|| slot.with_extension("legacy"));
-        [slot].into_iter().chain(moved).find(|path| shim::is_ours(path))
-    }
-
     /// Keeps what we add to a hooks folder inside the working tree out of `git status`.
     pub fn hide(&self, repo: &Repo, hidden: bool) -> Result<()> {
         let ours = Hook::ALL.map(|hook| self.slot(hook)).into_iter().chain([self.kept_folder.clone()]);

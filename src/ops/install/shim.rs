@@ -76,7 +76,9 @@ fn removal(layout: &Layout) -> Vec<String> {
     }
     let (folder, kept, names) =
         (quoted(&layout.folder), quoted(&layout.kept_folder), Hook::ALL.map(Hook::name).join(" "));
-    vec![format!("  for h in {names}; do mv {kept}/$h {folder}/$h 2>/dev/null || rm {folder}/$h; done")]
+    vec![format!(
+        "  for h in {names}; do mv {kept}/$h.legacy {folder} 2>/dev/null || :; mv {kept}/$h {folder}/$h 2>/dev/null || rm {folder}/$h; done"
+    )]
 }
 
 pub fn text(layout: &Layout, hook: Hook) -> Result<String> {
@@ -107,7 +109,7 @@ fn fill(template: &str, values: &[(&str, String)]) -> String {
     template.lines().map(line).collect()
 }
 
-fn starts_with_text(path: &Path, text: &str) -> bool {
+pub fn starts_with_text(path: &Path, text: &str) -> bool {
     let mut start = Vec::new();
     fs::File::open(path).and_then(|file| file.take(2048).read_to_end(&mut start)).is_ok()
         && start.contains_str(text)
@@ -115,16 +117,6 @@ fn starts_with_text(path: &Path, text: &str) -> bool {
 
 pub fn is_ours(path: &Path) -> bool {
     starts_with_text(path, MARKER)
-}
-
-/// Whether it is the script of pre-commit or prek, which run the hook that they displaced.
-pub fn is_framework(path: &Path) -> bool {
-    !is_ours(path) && starts_with_text(path, "hook-impl")
-}
-
-/// Whether `kept` is an older copy of the framework's script that has since moved our shim to `shim`.
-pub fn is_outdated(shim: &Path, kept: &Path) -> bool {
-    shim.extension().is_some_and(|extension| extension == "legacy") && is_framework(kept)
 }
 
 /// Whether git would run it.
@@ -140,12 +132,13 @@ pub fn hook_process(hook: &Path) -> Command {
     command
 }
 
-/// Whether the repository has a hook called `name` of its own, in `folder` or behind our shim there.
-pub fn has_own_hook(repo: &Repo, folder: &Path, name: &str) -> bool {
-    let slot = folder.join(name);
-    let is_kept =
-        || Layout::of_folder(repo, folder).map_or(true, |layout| is_runnable(&layout.kept_folder.join(name)));
-    is_runnable(&slot) && (!is_ours(&slot) || is_kept())
+/// The repository's own hook called `name`: in `folder`, or behind our shim there.
+pub fn own_hook(repo: &Repo, folder: &Path, name: &str) -> Option<PathBuf> {
+    let slot = Some(folder.join(name)).filter(|slot| is_runnable(slot))?;
+    if !is_ours(&slot) {
+        return Some(slot);
+    }
+    Some(Layout::of_folder(repo, folder).ok()?.kept_folder.join(name)).filter(|kept| is_runnable(kept))
 }
 
 /// For an entry of a folder of kept hooks: the entry of the same name in the hooks folder, as a relative path.
@@ -165,8 +158,10 @@ pub fn refresh_links(kept: &Path) {
     for entry in fs::read_dir(hooks).into_iter().flatten().flatten() {
         let link = kept_folder.join(entry.file_name());
         let is_sample = link.extension().is_some_and(|extension| extension == "sample");
+        // A link to one of our slots would lead to our shim, sooner or later, and have it call itself.
+        let is_slot = Hook::ALL.iter().any(|hook| entry.file_name() == hook.name());
         if let Some(target) = neighbour(&link)
-            .filter(|_| !is_sample && link.symlink_metadata().is_err() && !is_ours(&entry.path()))
+            .filter(|_| !is_sample && !is_slot && link.symlink_metadata().is_err() && !is_ours(&entry.path()))
         {
             // Where links cannot be made, only a hook that reads its neighbours is affected, and it will say so.
             let _ = platform::symlink(&target, &link);
