@@ -147,7 +147,12 @@ impl Tracker<'_> {
         let (does_more, opens_stash) =
             (any(|command| !command.only_restores), any(|command| command.opens_stash));
         let checks_out = any(|command| matches!(command.label.as_str(), "git checkout" | "git restore"));
-        let credit = if !restores || (!opens_stash && ((does_more && vouched) || checks_out)) {
+        // A formatter ahead of a long test run must not claim what the person saves meanwhile.
+        let formats_and_more =
+            !vouched && effect == Some(Effect::Formats) && any(|command| command.runs_unknown);
+        let credit = if formats_and_more {
+            self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
+        } else if !restores || (!opens_stash && ((does_more && vouched) || checks_out)) {
             self.credit(actor.clone(), evidence)
         } else if does_more {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)

@@ -288,3 +288,14 @@ fn an_edit_in_a_new_linked_worktree_is_owned_there() {
     alice.shell("cd ../linked && git commit -am own").ok();
     assert_eq!(repo.changes("a"), Vec::<String>::new());
 }
+
+#[test]
+fn a_persons_save_during_a_formatter_and_a_test_run_is_not_the_agents() {
+    let repo = TestRepo::with_files(&[("a.js", &numbers(&[]))]).installed();
+    let [alice, bob] = alice_and_bob(&repo);
+    bob.edit("a.js", "19", "call(bob)");
+    alice.during(&alice.shell_call("prettier --write . && ./test.sh"), || {
+        repo.write("a.js", numbers(&[(2, "person"), (19, "call(bob);")]));
+    });
+    assert_eq!(repo.changes("a.js"), ["presumed alice +2 -2", "owned bob +19 -19"]);
+}
