@@ -169,9 +169,12 @@ impl Tracker<'_> {
             let base = self.stored(entry)?;
             let rebased =
                 self.with_ghosts(&file, &likely, |ghosts| file.rebase(&path, base.clone(), ghosts))?;
-            if let Some(commit) =
-                commit.filter(|_| rebased.taken.marks().any(|mark| !mark.owner().agents().is_empty()))
-            {
+            if let Some(commit) = commit.filter(|_| {
+                rebased
+                    .taken
+                    .marks()
+                    .any(|mark| !mark.owner().agents().is_empty() || mark.credit.patch.is_some())
+            }) {
                 recorded.entry(commit).or_default().push(rebased.taken);
             }
             let stayed = self.undo_commits(&file, route)?.or(rebased.stayed);

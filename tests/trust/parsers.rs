@@ -12,8 +12,14 @@ use saiguard::{config, history, saipen, savepoint};
 
 pub type Feed = fn(&[u8]);
 
-pub const PARSERS: [(&str, Feed); 6] =
-    [("savepoint", savepoints), ("diff", diff), ("shell", shell), ("saipen", workspace), ("payload", payload), ("note", note)];
+pub const PARSERS: [(&str, Feed); 6] = [
+    ("savepoint", savepoints),
+    ("diff", diff),
+    ("shell", shell),
+    ("saipen", workspace),
+    ("payload", payload),
+    ("note", note),
+];
 
 const SAMPLE: &[u8] = b"1\n2\n3\n\n}\n1\n2\n3\n\n}\nlast";
 
@@ -44,7 +50,11 @@ impl Files for Tree {
     }
 
     fn below(&self, folder: &RepoPath) -> Result<Vec<RepoPath>> {
-        Ok(["a", "d/c"].map(RepoPath::from).into_iter().filter(|path| path != folder && path.is_within(folder)).collect())
+        Ok(["a", "d/c"]
+            .map(RepoPath::from)
+            .into_iter()
+            .filter(|path| path != folder && path.is_within(folder))
+            .collect())
     }
 }
 
@@ -67,7 +77,8 @@ fn diff(bytes: &[u8]) {
     let site = Site { root: b"/project", locate: &|_| None };
     let Ok(applied) = patch::apply(&parsed, &Tree, &Tree, &site, Source::Files) else { return };
     for path in applied.changes.keys() {
-        let is_safe = |part: &[u8]| !matches!(part, b"" | b"." | b"..") && !part.eq_ignore_ascii_case(b".git");
+        let is_safe =
+            |part: &[u8]| !matches!(part, b"" | b"." | b"..") && !part.eq_ignore_ascii_case(b".git");
         assert!(path.as_bytes().split(|byte| *byte == b'/').all(is_safe), "it would write '{path}'");
     }
 }
@@ -79,13 +90,23 @@ fn shell(bytes: &[u8]) {
         return;
     }
     let root = Path::new("/nonexistent/project");
-    let footprint = Footprint::of_script(&script, &Surroundings { root, cwd: root, config: &config::Config::default() });
-    assert!(!footprint.read_only || footprint.effect_on(&"a".into()).is_none(), "it writes, and is called read-only");
+    let footprint =
+        Footprint::of_script(&script, &Surroundings { root, cwd: root, config: &config::Config::default() });
+    assert!(
+        !footprint.read_only || footprint.effect_on(&"a".into()).is_none(),
+        "it writes, and is called read-only"
+    );
 }
 
 /// The input is the state, board, log, manifest and an OUTBOX, with a form feed between them.
 fn workspace(bytes: &[u8]) {
-    let names = ["STATE.md", "BOARD.md", "LOG.md", "extensions/subs/MANIFEST.md", "extensions/subs/saihunt/kitchen/OUTBOX.md"];
+    let names = [
+        "STATE.md",
+        "BOARD.md",
+        "LOG.md",
+        "extensions/subs/MANIFEST.md",
+        "extensions/subs/saihunt/kitchen/OUTBOX.md",
+    ];
     let parts = bytes.split(|byte| *byte == 0x0c).map(<[u8]>::to_vec);
     let files = saipen::Files(names.iter().map(|name| format!(".saipen/{name}")).zip(parts).collect());
     saipen::check::project(&files);
