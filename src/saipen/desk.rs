@@ -23,13 +23,15 @@ pub struct Desk<'a> {
     pub records: Records,
     /// Copies of what catching up replaced.
     pub archived: Vec<PathBuf>,
+    /// Files that are themselves copies, and so need no keeping.
+    pub just_restored: Vec<&'static str>,
 }
 
 impl<'a> Desk<'a> {
     /// The project's own files or a sub's, as they are.
     pub fn read(lock: &'a Lock, sub: Option<&Sub>) -> Result<Self> {
         let (folder, records) = lock.workspace.records(sub)?;
-        Ok(Self { lock, folder, records, archived: Vec::new() })
+        Ok(Self { lock, folder, records, archived: Vec::new(), just_restored: Vec::new() })
     }
 
     /// Ready to be written to: a write that was interrupted is finished first.
@@ -104,10 +106,10 @@ impl<'a> Desk<'a> {
             (BOARD, board.to_bytes(), board != self.records.board),
             (STATE, state.to_bytes(), state != self.records.state),
         ] {
-            if differs {
+            if differs && !self.just_restored.contains(&name) {
                 self.archived.push(self.lock.archive(&self.folder, name, &old)?);
-                changed.push(name);
             }
+            changed.extend(differs.then_some(name));
         }
         if !changed.is_empty() {
             self.save(board != self.records.board)?;

@@ -54,8 +54,16 @@ impl Pen {
         [self.folder(), self.originals()].map(|folder| folder.join(path.to_path_buf()))
     }
 
+    /// Removing the whole pen starts it over, where removing one copy deletes that file.
+    fn is_thrown_away(&self) -> bool {
+        !self.folder().is_dir()
+    }
+
     /// Every path that is in the pen, or was copied into it and then removed.
     pub fn paths(&self) -> Result<BTreeSet<RepoPath>> {
+        if self.is_thrown_away() {
+            return Ok(BTreeSet::new());
+        }
         let files = files_in(&self.folder())?.into_iter().chain(files_in(&self.originals())?);
         Ok(files.map(|file| RepoPath::from_relative(&file)).collect())
     }
@@ -75,6 +83,15 @@ impl Pen {
         Ok((Self::read(&original)?, Self::read(&copy)?))
     }
 
+    /// Whether `file` was written after the pen's copy of `path` came to be.
+    pub fn predates(&self, path: &RepoPath, file: &Path) -> bool {
+        let [copy, _] = self.places(path);
+        let made = copy.metadata().and_then(|about| about.created().or_else(|_| about.modified()));
+        made.is_ok_and(|made| {
+            file.metadata().and_then(|about| about.modified()).is_ok_and(|written| written > made)
+        })
+    }
+
     pub fn head_when_copied(&self, path: &RepoPath) -> Option<ObjectId> {
         *self.memory.heads.get(&path.git_quoted(""))?
     }
@@ -89,6 +106,14 @@ impl Pen {
         files: &[(RepoPath, Version)],
         head: Option<ObjectId>,
     ) -> Result<()> {
+        if self.is_thrown_away() {
+            let originals = self.originals();
+            let files: Vec<_> = files_in(&originals)?.iter().map(|file| originals.join(file)).collect();
+            if !files.is_empty() {
+                lock.change(&files, || Ok(fs::remove_dir_all(&originals)?))?;
+            }
+            self.memory.heads.clear();
+        }
         self.memory.heads.extend(files.iter().map(|(path, _)| (path.git_quoted(""), head)));
         self.save(lock)?;
         let places: Vec<_> = files.iter().flat_map(|(path, _)| self.places(path)).collect();

@@ -113,7 +113,7 @@ impl Target<'_> {
                     }
                     self.state.remove(kept);
                 }
-                self.state.set("blocker", "");
+                self.state.set("blocker", step.get(Key::Reason).unwrap_or_default());
             }
             Verb::Add | Verb::Collect | Verb::Pause | Verb::Resume => {}
         }

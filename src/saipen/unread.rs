@@ -1,8 +1,40 @@
-//! Finds results that a sub meant to hand over, but that no entry of its OUTBOX holds.
+//! Finds results that a sub meant to hand over, but that no entry of its OUTBOX holds or says clearly.
 
 use bstr::ByteSlice;
 
-use super::outbox::Outbox;
+use super::outbox::{Entry, Outbox, Status};
+use super::text::clipped;
+
+impl Entry {
+    /// What `critical` says, if that is neither yes nor no.
+    fn unclear_criticality(&self) -> Option<String> {
+        let is_no = |word: &String| matches!(&*word.to_lowercase(), "false" | "no" | "none" | "n/a" | "-");
+        self.word("critical").filter(|word| !self.is_critical() && !is_no(word))
+    }
+
+    /// A ticket too many is seen and closed, where a critical finding in the inbox is missed.
+    pub fn may_be_critical(&self) -> bool {
+        self.is_critical() || self.unclear_criticality().is_some()
+    }
+
+    /// Why collecting may not do with this entry what its sub meant.
+    pub fn doubt(&self) -> Option<String> {
+        let doubt = match self.status() {
+            Status::Other(word) if word.is_empty() => "has no status, so it is not collected".to_owned(),
+            Status::Other(word) => {
+                format!("has the unknown status '{}', so it is not collected", clipped(&word, 40))
+            }
+            Status::Ready => {
+                format!(
+                    "says `critical: {}`, which is taken for true",
+                    clipped(&self.unclear_criticality()?, 40)
+                )
+            }
+            _ => return None,
+        };
+        Some(format!("OUTBOX.md:{}: {} {doubt}", self.line, self.id))
+    }
+}
 
 impl Outbox {
     /// `unread`, as messages.

@@ -9,11 +9,13 @@ use anyhow::{Context, Result, bail};
 
 use super::{Dialect, LOG, Log, STATE, State, read_if_there};
 use crate::git::Repo;
-use crate::model::{Failure, Timestamp, printable};
+use crate::model::{Failure, RepoPath, Timestamp, printable};
 use crate::{platform, writer};
 
 pub const FOLDER: &str = ".saipen";
 const PATIENCE: Duration = Duration::from_secs(20);
+/// No write takes this long, so a temporary file of this age was left by a kill.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug)]
 pub struct Workspace {
@@ -54,6 +56,12 @@ impl Workspace {
         let workspace = Self { root: repo.as_ref().map_or(folder, Repo::root).to_owned() };
         fs::create_dir_all(workspace.folder()).with_context(|| format!("cannot create {FOLDER}/"))?;
         Ok(workspace)
+    }
+
+    /// Whether `path` is in `.saipen/`, on a file system that ignores letter case too.
+    pub fn has_path(path: &RepoPath) -> bool {
+        let top = path.as_bytes().split(|byte| *byte == b'/').next();
+        top.is_some_and(|top| top.eq_ignore_ascii_case(FOLDER.as_bytes()))
     }
 
     /// The folder that holds `.saipen/`.
@@ -115,7 +123,7 @@ impl Workspace {
     }
 
     /// A folder of `.saipen/` that, if we are the ones to create it, git ignores.
-    pub fn untracked_folder(&self, name: &str) -> Result<PathBuf> {
+    pub fn untracked_folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
         let folder = self.folder().join(name);
         if fs::create_dir(&folder).is_ok() {
             fs::write(folder.join(".gitignore"), "*\n")?;
@@ -169,7 +177,9 @@ impl Lock {
     }
 
     pub fn write(&self, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-        self.change(&[path.to_owned()], || writer::replace(path, bytes.as_ref()))
+        self.change(&[path.to_owned()], || writer::replace(path, bytes.as_ref()))?;
+        path.parent().into_iter().for_each(remove_abandoned);
+        Ok(())
     }
 
     /// Writes only if nothing is there, and says whether it did.
@@ -193,6 +203,18 @@ impl Lock {
         let path = Self::stamped(&home.join("recovery"), &format!("-{name}"));
         self.write(&path, bytes)?;
         Ok(path)
+    }
+}
+
+/// The workspace is committed whole, so what a killed write left in `folder` would be committed with it.
+fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(writer::TEMPORARY_PREFIX)
+            && age() > Some(ABANDONED_AFTER)
+        {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 

@@ -170,3 +170,31 @@ fn a_ready_result_that_is_in_no_entry_is_pointed_out_and_holds_up_clean() {
         assert!(repo.refuses(|| repo.try_to("sub clean saihunt")).contains(message));
     }
 }
+
+#[test]
+fn a_misspelled_status_or_criticality_is_pointed_out() {
+    let repo = with_findings("init");
+    edit(&repo, &outbox("saihunt"), "critical:** true", "critical:** ture");
+    edit(&repo, &outbox("saihunt"), "status:** draft", "status:** redy");
+    let warnings = repo.does("sub collect").stderr;
+    assert!(warnings.contains("OUTBOX.md:3: HUNT-001 says `critical: ture`"), "{warnings}");
+    assert!(warnings.contains("HUNT-003 has the unknown status 'redy'") && !warnings.contains("HUNT-002"));
+    assert_eq!(repo.board(), ["TODO T-001"]);
+}
+
+#[test]
+fn a_patch_to_the_workspace_is_applied_only_by_name() {
+    let repo = project("init\nsub spawn saipython");
+    let note = ".saipen/KNOWLEDGE/note.md";
+    let diff = format!("  --- /dev/null\n  +++ b/{note}\n  @@ -0,0 +1 @@\n  +mine\n");
+    repo.write(
+        &outbox("saipython"),
+        format!("## PY-001: Note\n- **status:** ready\n- **patch:**\n  ```diff\n{diff}  ```\n"),
+    );
+    for _ in 0..2 {
+        repo.try_to("sub collect --apply").exits(1).says("saiguard patch apply saipython/PY-001");
+        assert!(!repo.exists(note));
+    }
+    repo.does("patch apply saipython/PY-001");
+    assert_eq!(repo.read(note), "mine\n");
+}

@@ -110,3 +110,55 @@ fn only_the_projects_own_files_can_be_penned_and_uncut_edits_hold_up_clean() {
     repo.write(&pen("answer.txt"), "right\n");
     assert!(repo.refuses(|| repo.try_to("sub clean saipython")).contains("answer.txt (edited in the pen"));
 }
+
+#[test]
+fn throwing_the_pen_away_deletes_nothing_and_a_deletion_is_named() {
+    let repo = with_pen("init");
+    repo.write("other.txt", "old\n");
+    repo.commit_all("other");
+    repo.sh(&format!("rm -r {}", pen(""))).ok();
+    assert!(repo.refuses(|| repo.try_to("patch cut saipython")).contains("nothing in the pen"));
+    repo.does("sub pen saipython other.txt");
+    repo.write(&pen("other.txt"), "new\n");
+    repo.does("patch cut\nsub collect --apply");
+    assert_eq!([repo.read("answer.txt"), repo.read("other.txt")], ["one\n\ntwo\n", "new\n"]);
+
+    repo.does("sub pen saipython other.txt");
+    repo.sh(&format!("rm {}", pen("other.txt"))).ok();
+    repo.does("patch cut").says("it deletes other.txt");
+}
+
+#[test]
+fn a_copy_made_by_hand_is_cut_unless_the_file_has_changed_since() {
+    let repo = project("init\nsub spawn saipython");
+    repo.write(&pen("answer.txt"), "right\n\ntwo\n");
+    repo.does("patch cut");
+
+    repo.write(&pen("answer.txt"), "right\n\ntwo\n");
+    repo.write("answer.txt", "one\n\ntwo\nthree\n");
+    // File times are coarser than these steps.
+    repo.sh("touch -t 209901010000 answer.txt").ok();
+    assert!(repo.refuses(|| repo.try_to("patch cut")).contains("would undo that"));
+}
+
+#[test]
+fn the_workspaces_own_files_are_not_cut() {
+    for path in [".saipen/STATE.md", ".SAIPEN/new.md"] {
+        let repo = with_pen("init");
+        repo.write(&pen(path), "mine\n");
+        assert!(repo.refuses(|| repo.try_to("patch cut")).contains("may not change the workspace"));
+    }
+}
+
+#[test]
+fn a_cut_keeps_what_its_draft_said() {
+    let repo = with_pen("init");
+    repo.write(&pen("answer.txt"), "wrong\n");
+    repo.try_to("patch cut -m Answer --details Because --critical --severity P0").exits(1);
+    repo.write(&pen("answer.txt"), "right\n");
+    repo.does("patch cut --severity P1");
+    let entry = repo.read(&outbox("saipython"));
+    for part in ["## PY-001: Answer\n", "details:** Because", "critical:** true", "severity:** P1"] {
+        assert!(entry.contains(part), "{part}:\n{entry}");
+    }
+}

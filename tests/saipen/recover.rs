@@ -147,3 +147,26 @@ fn a_log_that_lost_events_is_not_written_to() {
     repo.write(LOG, "# Log\n");
     assert!(repo.refuses(|| repo.try_to("event x")).contains("the log ends at E-0"));
 }
+
+#[test]
+fn recovery_archives_only_what_was_there_and_brings_back_the_folders() {
+    let repo = project("init\nsnapshot\nticket add one\nticket start");
+    let board = repo.read(BOARD);
+    repo.commit_all("workspace");
+    for source in ["log", "latest"] {
+        repo.sh(&format!("rm {BOARD} {STATE}")).ok();
+        assert_eq!(repo.json(&format!("recover --from {source}"))["archived"], serde_json::json!([]));
+        assert_eq!(repo.read(BOARD), board);
+    }
+    repo.sh("rm -r .saipen").ok();
+    repo.does("recover --from HEAD\ninit").says("complete already");
+}
+
+#[test]
+fn a_later_write_removes_the_temporary_file_of_a_killed_one() {
+    let repo = project("init");
+    let (abandoned, in_use) = (".saipen/.saiguard-tmp-old", ".saipen/.saiguard-tmp-new");
+    repo.sh(&format!("touch -t 202001010000 {abandoned} .saipen/notes.md && touch {in_use}")).ok();
+    repo.does("event next");
+    assert_eq!([abandoned, in_use, ".saipen/notes.md"].map(|path| repo.exists(path)), [false, true, true]);
+}

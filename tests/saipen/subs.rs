@@ -164,3 +164,26 @@ fn a_spawn_or_clean_that_was_killed_is_finished_by_repeating_it() {
     repo.does("sub spawn one\nsub clean two\nvalidate --strict");
     assert_eq!(repo.entries("one"), ["ONE-001 ready"]);
 }
+
+#[test]
+fn a_pause_gives_back_the_blocker_that_it_displaced() {
+    for init in DIALECTS {
+        let repo = project(&format!("{init}\nsub spawn saihunt"));
+        let (state, mut old) = (format!("{SUBS}/saihunt/STATE.md"), "blocker: \"\"");
+        for line in ["blocker: \"2 findings | await -- review: soon\"", "blocker: \"none\"", "blocker: \"\""]
+        {
+            edit(&repo, &state, old, line);
+            repo.does("sub pause saihunt\nsub resume saihunt\nvalidate");
+            assert!(repo.read(&state).contains(line), "{}", repo.read(&state));
+            old = line;
+        }
+    }
+}
+
+#[test]
+fn git_ignores_a_subs_snapshots_too() {
+    let repo = project("init\nsub spawn saihunt");
+    repo.commit_all("workspace");
+    repo.does("--as saihunt snapshot\n--as saihunt recover --from latest");
+    assert_eq!(repo.git(&["status", "--porcelain"]).ok().stdout, "");
+}

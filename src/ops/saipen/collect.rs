@@ -16,7 +16,8 @@ use crate::ops::patches::{self, Applied, Candidate, Checks, Options};
 use crate::saipen::outbox::{Entry, Outbox, Status};
 use crate::saipen::text::{clipped, escape, one_line};
 use crate::saipen::{
-    Desk, Dialect, Document, Id, Key, Lock, Manifest, Receipts, Step, Sub, Verb, read_if_there, templates,
+    Desk, Dialect, Document, Id, Key, Lock, Manifest, Receipts, Step, Sub, Verb, Workspace, read_if_there,
+    templates,
 };
 use crate::tracker::Tracker;
 use crate::verify::{Outcome, Verdict};
@@ -42,6 +43,8 @@ pub struct Collected {
     /// For a patch that was verified now.
     pub outcome: Option<Outcome>,
     pub applied: Option<Applied>,
+    /// A file of `.saipen/` in its patch, which was therefore not applied.
+    pub changes_workspace: Option<RepoPath>,
     identity: String,
 }
 
@@ -58,12 +61,13 @@ impl Session {
         Ok(if named.is_empty() { self.workspace.subs() } else { subs })
     }
 
-    /// A message for each ready result that `collect` cannot read.
+    /// A message for each result that `collect` cannot read, or not for certain.
     pub fn unreadable(subs: &[Sub]) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         for sub in subs {
-            notes
-                .extend(sub.outbox()?.unread_notes().map(|note| format!("{}: {note}", printable(&sub.name))));
+            let outbox = sub.outbox()?;
+            let found = outbox.unread_notes().chain(outbox.entries.iter().filter_map(Entry::doubt));
+            notes.extend(found.map(|note| printable(format!("{}: {note}", sub.name))));
         }
         Ok(notes)
     }
@@ -107,8 +111,15 @@ impl Session {
         let may_pass =
             |item: &Collected| item.outcome.as_ref().is_none_or(|outcome| outcome.verdict == Verdict::Pass);
         for item in collected.iter_mut().filter(|item| apply && !item.is_reviewed && may_pass(item)) {
-            let candidate = Candidate::from_entry(&item.sub.location(), &item.entry);
-            let applied = patches::apply(&self.working_tree()?, &candidate, options, Checks::Run)?;
+            let (tree, candidate) =
+                (self.working_tree()?, || Candidate::from_entry(&item.sub.location(), &item.entry));
+            // No check would notice a patch that rewrites the state, the log or another sub's findings.
+            let changes = patches::show(&tree, candidate(), None)?.changes.unwrap_or_default();
+            item.changes_workspace = changes.into_keys().find(Workspace::has_path);
+            if item.changes_workspace.is_some() {
+                continue;
+            }
+            let applied = patches::apply(&tree, &candidate(), options, Checks::Run)?;
             (item.is_reviewed, item.applied) = (applied.is_reviewed, Some(applied));
         }
         Ok(collected)
@@ -158,7 +169,7 @@ impl Session {
                     }
                     // It became ready while the checks ran, and waits for the next run.
                     None if has_patch && outcome.is_none() => continue,
-                    None if has_patch || entry.is_critical() => {
+                    None if has_patch || entry.may_be_critical() => {
                         let is_in = outcome
                             .as_ref()
                             .is_some_and(|outcome| outcome.verdict == Verdict::AlreadyApplied);
@@ -176,6 +187,7 @@ impl Session {
                     is_reviewed,
                     outcome,
                     applied: None,
+                    changes_workspace: None,
                     identity,
                 });
             }
@@ -249,7 +261,7 @@ impl Collected {
         format!("{}/{}", self.sub.name, self.entry.id)
     }
 
-    fn headline(&self) -> String {
+    pub fn headline(&self) -> String {
         let title = Some(self.entry.title.clone()).filter(|title| !title.is_empty());
         clipped(&one_line(&title.or_else(|| self.entry.text("summary")).unwrap_or_default()), LONGEST)
     }
@@ -275,7 +287,7 @@ impl Collected {
             return step;
         }
         let severity = self.entry.word("severity").map(|word| word.to_uppercase());
-        let usual = if self.entry.is_critical() { "P1" } else { "P2" };
+        let usual = if self.entry.may_be_critical() { "P1" } else { "P2" };
         let priority =
             severity.as_deref().filter(|word| matches!(*word, "P0" | "P1" | "P2" | "P3")).unwrap_or(usual);
         let verdict = self.outcome.as_ref().map(|outcome| format!("patch: {}", outcome.verdict));

@@ -10,9 +10,9 @@ use super::{Finding, Session};
 use crate::git::{Filters, ObjectKind, Repo};
 use crate::model::{Entry, Failure, ObjectId, RepoPath, counted, printable};
 use crate::ops::patches::{self, Candidate, Options};
-use crate::saipen::outbox::{Outbox, Status};
+use crate::saipen::outbox::{self, Outbox, Status};
 use crate::saipen::text::{clipped, typed};
-use crate::saipen::{Dialect, FOLDER, Id, Lock, NewEntry, Pen, Sub, Version};
+use crate::saipen::{Dialect, Id, Lock, NewEntry, Pen, Sub, Version, Workspace};
 use crate::sandbox::sha256_hex;
 use crate::verify::{CheckResult, On, Outcome, Verdict};
 
@@ -29,6 +29,8 @@ pub struct Cut {
     pub id: Id,
     pub status: Status,
     pub outcome: Outcome,
+    /// The files whose copies were removed from the pen.
+    pub deleted: Vec<RepoPath>,
 }
 
 /// A file of the pen that differs from its original.
@@ -50,7 +52,7 @@ impl Session {
             let inside =
                 if is_folder { repo.working_files(std::slice::from_ref(&path))? } else { vec![path.clone()] };
             let mut is_found = false;
-            for path in inside.into_iter().filter(|path| !path.is_within(&FOLDER.into())) {
+            for path in inside.into_iter().filter(|path| !Workspace::has_path(path)) {
                 if let Some(version) = Pen::read(&repo.absolute(&path))? {
                     files.insert(path, version);
                     is_found = true;
@@ -84,12 +86,12 @@ impl Session {
         Ok(Penned { folder: self.workspace.shown(&pen.folder()), copied, kept })
     }
 
-    /// `finding` describes the patch; an empty title is made from the files' names.
+    /// `finding` describes the patch; what it leaves out is as in the draft that it replaces.
     pub fn cut(&self, named: Option<&str>, finding: &Finding, options: &Options) -> Result<Cut> {
         let sub = self.kitchen_of(named.or(self.only_busy_pen().as_deref()))?;
         let (tree, dialect) = (self.working_tree()?, self.workspace.dialect()?);
         let (repo, pen) = (&tree.repo, Pen::of(&sub)?);
-        let edits = edits(repo, &pen)?;
+        let edits = edits(repo, &sub, &pen)?;
         let diff = diff(repo, &edits)?;
         if diff.is_empty() {
             bail!(
@@ -102,11 +104,19 @@ impl Session {
             );
         }
         let refs: Vec<String> = edits.iter().map(|edit| edit.path.to_string()).collect();
-        let default_title = clipped(&format!("Change {}", refs.join(", ")), 100);
+        let before = sub.outbox()?;
+        let draft = last_draft(&before, pen.draft());
+        let said = |key: &str| draft.and_then(|draft| draft.text(key).filter(|text| *text != draft.title));
+        let (summary, details, severity) = (said("summary"), said("details"), said("severity"));
+        let title = draft.filter(|draft| draft.title != default_title(&draft.list("main_project_refs")));
+        let title = title.map_or_else(|| default_title(&refs), |draft| draft.title.clone());
         let finding = Finding {
-            title: if finding.title.is_empty() { &default_title } else { finding.title },
+            title: if finding.title.is_empty() { &title } else { finding.title },
+            summary: finding.summary.or(summary.as_deref()),
+            details: finding.details.or(details.as_deref()),
+            severity: finding.severity.or(severity.as_deref()),
+            critical: finding.critical || draft.is_some_and(outbox::Entry::is_critical),
             refs,
-            ..*finding
         };
         // Bad text is refused before the checks, not after them.
         typed("title", finding.title)?;
@@ -140,7 +150,8 @@ impl Session {
             pen.remember_draft(&lock, id.to_string())?;
         }
         (outcome.id, outcome.sub) = (id.to_string(), Some(sub.name));
-        Ok(Cut { id, status, outcome })
+        let deleted = edits.into_iter().filter(|edit| edit.new.is_none()).map(|edit| edit.path).collect();
+        Ok(Cut { id, status, outcome, deleted })
     }
 
     fn only_busy_pen(&self) -> Option<String> {
@@ -151,7 +162,11 @@ impl Session {
     }
 }
 
-fn edits(repo: &Repo, pen: &Pen) -> Result<Vec<Edit>> {
+fn default_title(paths: &[String]) -> String {
+    clipped(&format!("Change {}", paths.join(", ")), 100)
+}
+
+fn edits(repo: &Repo, sub: &Sub, pen: &Pen) -> Result<Vec<Edit>> {
     let (mut edits, mut uncopied) = (Vec::new(), Vec::new());
     for path in pen.paths()? {
         let (mut old, new) = pen.versions(&path)?;
@@ -167,6 +182,25 @@ fn edits(repo: &Repo, pen: &Pen) -> Result<Vec<Edit>> {
     // Running the copies leaves such things as `__pycache__` among them.
     let litter = repo.ignored(&uncopied.iter().collect::<Vec<_>>())?;
     edits.retain(|edit| !litter.contains(&edit.path));
+    for Edit { path, old, .. } in &edits {
+        if Workspace::has_path(path) {
+            bail!(
+                Failure::refused(format!(
+                    "the pen holds '{path}', and a sub's patch may not change the workspace"
+                ))
+                .hint("take it out of the pen, and ask for that change with `saiguard sub report`")
+            );
+        }
+        if old.is_some() && uncopied.contains(path) && pen.predates(path, &repo.absolute(path)) {
+            bail!(
+                Failure::refused(format!("'{path}' has changed since it was put in the pen by hand, and the patch would undo that"))
+                    .hint(format!(
+                        "move your copy out of the pen, take a fresh one with `saiguard sub pen {} <path>`, and make your edits there",
+                        printable(&sub.name)
+                    ))
+            );
+        }
+    }
     Ok(edits)
 }
 
@@ -204,11 +238,13 @@ fn base(repo: &Repo, pen: &Pen, edits: &[Edit]) -> Result<Option<ObjectId>> {
     Ok(head)
 }
 
+fn last_draft<'a>(outbox: &'a Outbox, id: Option<&str>) -> Option<&'a outbox::Entry> {
+    outbox.entries.iter().find(|entry| id == Some(entry.id.as_str()) && entry.status() == Status::Draft)
+}
+
 /// The last cut's entry gives way to the next, as long as it is a draft.
 fn without_draft(outbox: Outbox, draft: Option<&str>) -> (Outbox, Option<Id>) {
-    let is_last_cut = |id: &str| draft.is_some_and(|draft| draft == id);
-    let mut entries = outbox.entries.iter();
-    let Some(entry) = entries.find(|entry| is_last_cut(&entry.id) && entry.status() == Status::Draft) else {
+    let Some(entry) = last_draft(&outbox, draft) else {
         return (outbox, None);
     };
     let rest = [&outbox.bytes()[..entry.range.start], &outbox.bytes()[entry.range.end..]].concat();

@@ -45,19 +45,22 @@ pub fn init(actor: Actor, upstream: bool) -> Result<Initialised> {
         }
     }
     let was_wiped = has_history && created.iter().any(|name| name != LOG);
-    for name in ["KNOWLEDGE", "kitchen", "snapshots", "recovery"] {
-        if folder.join(name).symlink_metadata().is_err() {
-            let path = if name == "snapshots" {
-                session.workspace.untracked_folder(name)?
-            } else {
-                folder.join(name)
-            };
-            fs::create_dir_all(path)?;
-            created.push(format!("{name}/"));
-        }
-    }
+    created.extend(create_folders(&session.workspace)?);
     if is_fresh {
         Desk::open(&lock, None)?.record(&session.actor, &[Draft::note("workspace created", None)])?;
     }
     Ok(Initialised { folder: folder.display().to_string(), dialect, created, was_wiped })
+}
+
+/// Those of the workspace's folders that are missing. Returns their names.
+pub(super) fn create_folders(workspace: &Workspace) -> Result<Vec<String>> {
+    let mut created = Vec::new();
+    for name in ["KNOWLEDGE", "kitchen", "snapshots", "recovery"] {
+        let path = workspace.folder().join(name);
+        if path.symlink_metadata().is_err() {
+            fs::create_dir_all(if name == "snapshots" { workspace.untracked_folder(name)? } else { path })?;
+            created.push(format!("{name}/"));
+        }
+    }
+    Ok(created)
 }

@@ -8,7 +8,9 @@ use anyhow::{Result, bail};
 use super::{Logged, Session};
 use crate::model::{Failure, printable};
 use crate::saipen::outbox::Status;
-use crate::saipen::{Desk, Draft, Lock, Manifest, Pen, Phase, Receipts, Records, Step, Sub, Verb, files_in};
+use crate::saipen::{
+    Desk, Draft, Key, Lock, Manifest, Pen, Phase, Receipts, Records, Step, Sub, Verb, files_in,
+};
 
 impl Session {
     pub fn pause(&self, name: &str) -> Result<Logged> {
@@ -26,7 +28,10 @@ impl Session {
                     .details(blocker)
             );
         }
-        self.record(&mut desk, &[Step::new(Verb::Pause).on(None)], None, format!("{name} paused"))
+        // Upstream's state has no field for the blocker that a pause displaces, so the event keeps it.
+        let step =
+            Step::new(Verb::Pause).with(Key::Reason, state.get("blocker").filter(|text| !text.is_empty()));
+        self.record(&mut desk, &[step.on(None)], None, format!("{name} paused"))
     }
 
     pub fn resume(&self, name: &str) -> Result<Logged> {
@@ -41,12 +46,12 @@ impl Session {
                 .details(state.given("blocker").map(printable));
             bail!(if state.phase() == Some(Phase::Blocked) { failure.hint(way_out) } else { failure });
         };
-        self.record(
-            &mut desk,
-            &[Step::new(Verb::Resume).on(None)],
-            None,
-            format!("{name} resumed in {phase}"),
-        )
+        let steps = desk.records.log.events().filter_map(|event| Step::of(&event));
+        let last = steps.filter(|step| matches!(step.verb, Verb::Pause | Verb::Resume)).last();
+        let displaced =
+            last.as_ref().filter(|step| step.verb == Verb::Pause).and_then(|step| step.get(Key::Reason));
+        let step = Step::new(Verb::Resume).with(Key::Reason, displaced);
+        self.record(&mut desk, &[step.on(None)], None, format!("{name} resumed in {phase}"))
     }
 
     /// Moves the sub's folder to `recovery/subs/`. Work that is not `ready` holds that up unless it is abandoned.

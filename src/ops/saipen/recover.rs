@@ -46,6 +46,10 @@ pub fn recover(actor: Actor, source: Option<&str>) -> Result<Recovered> {
         (Some(_), None) => recovery.rebuild()?,
         (None, None) => recovery.catch_up_all()?,
     }
+    if was_deleted {
+        // Git keeps no empty folder.
+        super::init::create_folders(&session.workspace)?;
+    }
     recovery.done.changed.sort();
     recovery.done.changed.dedup();
     Ok(recovery.done)
@@ -86,7 +90,10 @@ impl<'a> Recovery<'a> {
 
     fn catch_up(&mut self, mut desk: Desk, lags: impl Fn(&Event) -> bool) -> Result<()> {
         desk.require_whole()?;
-        let (changed, workspace) = (desk.catch_up(lags, true)?, &self.session.workspace);
+        let workspace = &self.session.workspace;
+        let is_restored = |name: &&str| self.done.changed.contains(&workspace.shown(&desk.folder.join(name)));
+        desk.just_restored = [BOARD, STATE].into_iter().filter(is_restored).collect();
+        let changed = desk.catch_up(lags, true)?;
         self.done.changed.extend(changed.iter().map(|name| workspace.shown(&desk.folder.join(name))));
         self.done.archived.extend(desk.archived.iter().map(|path| workspace.shown(path)));
         Ok(())

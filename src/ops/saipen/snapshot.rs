@@ -21,10 +21,9 @@ impl Session {
     pub fn snapshot(&self) -> Result<String> {
         let lock = self.lock()?;
         Desk::open(&lock, self.sub.as_ref())?;
-        if self.sub.is_none() {
-            self.workspace.untracked_folder("snapshots")?;
-        }
-        let (home, folder) = (self.home(), Lock::stamped(&self.home().join("snapshots"), ""));
+        let home = self.home();
+        lock.touch(&home)?;
+        let folder = Lock::stamped(&self.workspace.untracked_folder(home.join("snapshots"))?, "");
         // STATE.md comes last, and a folder without it is no snapshot.
         let names = [LOG, BOARD, STATE];
         lock.change(&names.map(|name| folder.join(name)), || {

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use serde_json::{Value, json};
 
 use super::{columns, facts};
-use crate::model::{counted, printable};
+use crate::model::{counted, printable, shell_word};
 use crate::ops::saipen::{Collected, Cut, EntryView, Penned, Role, SubView, Trespass};
 use crate::report::patches;
 use crate::report::style::{BOLD, WARNING, hint, paint, warning};
@@ -115,7 +115,7 @@ pub fn collected(all: &[Collected]) -> String {
             (false, None) => "was collected before".to_owned(),
         };
         let status = if item.is_reviewed { "reviewed" } else { "stays ready" };
-        let title = printable(clipped(&item.entry.title, 80));
+        let title = printable(clipped(&item.headline(), 80));
         let _ = writeln!(text, "{} {fate} ({status}): {title}", paint(BOLD, printable(item.name())));
         let patch = match &item.applied {
             Some(applied) if applied.is_applied => patches::applied(applied),
@@ -123,6 +123,14 @@ pub fn collected(all: &[Collected]) -> String {
             None => item.outcome.as_ref().map(patches::outcome).unwrap_or_default(),
         };
         text.extend(patch.lines().flat_map(|line| ["  ", line, "\n"]));
+        if let Some(path) = &item.changes_workspace {
+            let _ =
+                writeln!(text, "  not applied: it changes {path}, and a sub is read-only in the workspace");
+            let name = shell_word(item.name());
+            text += &hint(format!(
+                "if `saiguard patch show {name}` is what you want, `saiguard patch apply {name}`"
+            ));
+        }
     }
     if all.is_empty() { "nothing to collect\n".to_owned() } else { text }
 }
@@ -138,6 +146,7 @@ pub fn collected_json(all: &[Collected], trespasses: &[Trespass]) -> Value {
             "status": if item.is_reviewed { "reviewed" } else { "ready" },
             "patch": outcome.map(patches::json::outcome),
             "applied": item.applied.as_ref().is_some_and(|applied| applied.is_applied),
+            "changes_workspace": item.changes_workspace,
         })
     });
     json!({ "outside_changes": trespasses, "entries": entries.collect::<Vec<_>>() })
@@ -150,8 +159,10 @@ pub fn penned(Penned { folder, copied, kept }: &Penned) -> String {
     text
 }
 
-pub fn cut(Cut { id, status, outcome }: &Cut) -> String {
-    let mut text = format!("{}{id} is in the OUTBOX as {status}\n", patches::outcome(outcome));
+pub fn cut(Cut { id, status, outcome, deleted }: &Cut) -> String {
+    let mut text = patches::outcome(outcome);
+    text.extend(deleted.iter().map(|path| format!("  it deletes {path}, whose copy has left the pen\n")));
+    let _ = writeln!(text, "{id} is in the OUTBOX as {status}");
     text.extend(patches::hints(outcome).iter().map(hint));
     text
 }
