@@ -57,7 +57,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
     match command {
         Command::Status { paths } => {
             let status = inspect::status(workspace, &typed_paths(&workspace.repo, &paths)?)?;
-            let code = globals.answer(|| status.json(), || status.text());
+            let code = globals.answer(|| &status, || status.text());
             terminal::tell(&status.remarks());
             code
         }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::CommandFactory;
 use serde_json::json;
 
@@ -40,6 +40,9 @@ pub enum Command {
         after_help = "Example:\n  saiguard completions bash > ~/.local/share/bash-completion/completions/saiguard"
     )]
     Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    #[command(after_help = "Example:\n  saiguard man ~/.local/share/man/man1")]
+    Man { folder: std::path::PathBuf },
     /// Run as a hook; called by git and by coding agents
     #[command(after_help = "Example, in a hook of your own:\n  saiguard hook prepare-commit-msg -- \"$@\"")]
     Hook {
@@ -96,6 +99,13 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "saiguard", &mut script);
             terminal::answer_bytes(&script).map(|()| ExitCode::SUCCESS)
+        }
+        Command::Man { folder } => {
+            let written = std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
+            written
+                .with_context(|| format!("cannot write to '{}'", folder.display()))
+                .map(|()| ExitCode::SUCCESS)
         }
         Command::Hook { name, then, args } => git_hook::run(&Invocation {
             hook: name,

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use super::json::{self, Files};
 use super::status::{change_cells, rows, totals};
 use super::style::{self, BOLD, DIM, owner_style, paint};
 use super::table;
-use crate::model::{Actor, ObjectId, Owner, printable};
+use crate::model::{Actor, AgentName, ObjectId, Owner, printable};
 use crate::tracker::FileSummary;
 
 pub struct Committed {
@@ -71,8 +72,16 @@ impl Committed {
         text
     }
 
-    pub fn json(&self) -> Value {
-        let (files, left) = (super::json::files(&self.files), super::json::files(&self.left));
-        json!({ "commit": self.commit, "base_head": self.base_head, "me": super::json::actor(&self.me), "files": files, "left": left })
+    pub fn json(&self) -> impl Serialize {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            commit: Option<ObjectId>,
+            base_head: Option<ObjectId>,
+            me: Option<&'a AgentName>,
+            files: Files<'a>,
+            left: Files<'a>,
+        }
+        let (files, left) = (json::files(&self.files), json::files(&self.left));
+        Json { commit: self.commit, base_head: self.base_head, me: self.me.agent(), files, left }
     }
 }

@@ -1,5 +1,6 @@
 //! The JSON forms that several commands share.
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::model::{Actor, Credit, Owner, State};
@@ -35,10 +36,25 @@ pub fn change(change: &Change, common: bool) -> Value {
     extended(credit(&change.credit, common), lines)
 }
 
-pub fn files(files: &[FileSummary]) -> Value {
-    let file = |file: &FileSummary| {
-        let changes: Vec<Value> = file.changes.iter().map(|one| change(one, file.common)).collect();
-        json!({ "path": file.path, "renamed_from": file.origin, "changes": changes })
-    };
-    files.iter().map(file).collect()
+/// A list of files that is turned into JSON one by one: all at once, a large tree would take hundreds of megabytes.
+pub struct Files<'a> {
+    pub files: &'a [FileSummary],
+    /// Further keys for each change.
+    pub more: Option<&'a dyn Fn(&Change) -> Value>,
+}
+
+impl Serialize for Files<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.files.iter().map(|file| {
+            let one = |one: &Change| {
+                extended(change(one, file.common), self.more.map_or(Value::Null, |more| more(one)))
+            };
+            let changes: Vec<Value> = file.changes.iter().map(one).collect();
+            json!({ "path": file.path, "renamed_from": file.origin, "changes": changes })
+        }))
+    }
+}
+
+pub fn files(files: &[FileSummary]) -> Files<'_> {
+    Files { files, more: None }
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use serde_json::{Value, json};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::json;
 
 use super::style::{self, BAD, BOLD, DIM, GOOD, PLAIN, WARNING, owner_style, paint};
 use super::table::{self, Cell};
@@ -64,18 +65,21 @@ pub fn change_cells((file, change): Row) -> Vec<Cell> {
     ]
 }
 
-impl Status {
-    pub fn json(&self) -> Value {
-        let mut files = super::json::files(&self.files);
-        for (file, summary) in files.as_array_mut().into_iter().flatten().zip(&self.files) {
-            for (change, known) in file["changes"].as_array_mut().into_iter().flatten().zip(&summary.changes)
-            {
-                change["commits_since"] = json!(self.behind.get(&known.credit.base_head).unwrap_or(&Some(0)));
-            }
-        }
-        json!({ "head": self.head, "me": super::json::actor(&self.me), "branch": self.branch, "files": files, "mentions": self.mentions, "hooks_missing": self.hooks_missing })
+impl Serialize for Status {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let more = |change: &Change| json!({ "commits_since": self.behind.get(&change.credit.base_head).unwrap_or(&Some(0)) });
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("head", &self.head)?;
+        map.serialize_entry("me", &self.me.agent())?;
+        map.serialize_entry("branch", &self.branch)?;
+        map.serialize_entry("files", &super::json::Files { files: &self.files, more: Some(&more) })?;
+        map.serialize_entry("mentions", &self.mentions)?;
+        map.serialize_entry("hooks_missing", &self.hooks_missing)?;
+        map.end()
     }
+}
 
+impl Status {
     pub fn text(&self) -> String {
         let place = self
             .branch

@@ -8,7 +8,7 @@ use super::Tracker;
 use super::attribution::Attribution;
 use super::observe::Candidate;
 use crate::ledger::{FileRow, LossId, LossRecord, Seen};
-use crate::model::{Mark, Owner, State, shell_word};
+use crate::model::{Evidence, Mark, Owner, State, shell_word};
 use crate::shell::Effect;
 use crate::weave::{Block, Content, Edit, FileLoss, FileWeave, Line};
 
@@ -104,15 +104,21 @@ impl Tracker<'_> {
             && now.weave().lines().iter().filter_map(Line::added).any(|mark| is_rewrite(mark));
         let is_still_there = |owner: &Owner| now.marks().any(|mark| mark.owner() == owner);
         let reformatted = attribution.effect == Some(Effect::Formats) && owners.iter().all(is_still_there);
+        // Our own commands move tickets and rewrite the state for whoever calls them.
+        let is_routine = self.is_common(now)
+            && attribution.credit.evidence == Evidence::Saiguard
+            && attribution.effect == Some(Effect::Writes);
         let id = self.ledger.put_loss(&LossRecord {
             id: 0,
-            draft: reformatted || (written_over && owners.iter().all(|owner| *owner == attribution.actor)),
+            draft: reformatted
+                || is_routine
+                || (written_over && owners.iter().all(|owner| *owner == attribution.actor)),
             by: crate::model::Credit { owner: attribution.actor.clone(), ..attribution.credit.clone() },
             cause: attribution.cause.clone(),
             during: attribution.unfinished.clone(),
             loss,
         })?;
-        if !reformatted {
+        if !reformatted && !is_routine {
             self.tell_of_loss(id, &owners, &attribution.actor, now)?;
         }
         Ok(id)

@@ -114,3 +114,11 @@ fn without_the_binary_the_shim_says_how_to_remove_it() {
     commit().ok();
     assert_eq!(repo.read("../log"), "own\n");
 }
+
+#[test]
+fn completions_and_man_pages_cover_the_commands() {
+    let folder = TestRepo::plain_folder();
+    folder.saiguard(&["completions", "bash"]).ok().says("--dry-run");
+    folder.saiguard(&["man", "pages"]).ok();
+    assert!(folder.read("pages/saiguard-commit.1").contains("amend"));
+}
