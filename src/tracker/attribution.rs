@@ -1,6 +1,7 @@
 //! Decides whose a change to a path is, from the calls that are open.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::Tracker;
 use crate::harness::Edit;
@@ -48,6 +49,8 @@ fn agents(calls: &[&Call]) -> BTreeSet<AgentName> {
     calls.iter().map(|call| call.agent.clone()).collect()
 }
 
+const PROMPT_REPORT: Duration = Duration::from_secs(2);
+
 /// Commands that write a file from content which already exists elsewhere.
 const COPIERS: [&str; 4] = ["cp", "rsync", "patch", "git apply"];
 
@@ -78,7 +81,7 @@ impl Tracker<'_> {
             |call: &&Call| effect_on(call, path).is_some() || changed.is_none_or(|at| at >= call.opened);
         let calls: Vec<&Call> = self.calls.iter().filter(may_be_behind).collect();
 
-        // Once a command has made its known write, a further one is as likely to be a rival's unknown program.
+        // Once a command has made its known write, a further one is as likely to be the person's or an unknown program's.
         let has_written = |call: &&Call| {
             let is_its =
                 |mark: &Mark| mark.credit.at >= call.opened && mark.owner().is_only(&(&call.agent).into());
@@ -86,11 +89,19 @@ impl Tracker<'_> {
         };
         let attribution = self.attribute_among(&calls, path);
         let is_rival = |call: &&Call| {
-            call.footprint().is_some_and(|footprint| footprint.runs_unknown)
-                && !attribution.actor.involves(&(&call.agent).into())
+            let vouches =
+                matches!(call.kind, CallKind::Run(_)) && attribution.actor.involves(&(&call.agent).into());
+            call.footprint().is_some_and(|footprint| footprint.runs_unknown) && !vouches
         };
         let rivals: Vec<&Call> = calls.iter().copied().filter(is_rival).collect();
-        if rivals.is_empty() || !calls.iter().any(has_written) {
+        // A command that ends with its write would have reported back by now. Perhaps the user refused it.
+        let is_overdue = |call: &&Call| {
+            matches!(&call.kind, CallKind::Shell(footprint) if !footprint.runs_unknown)
+                && attribution.unfinished.contains(&call.key)
+                && changed.is_some_and(|at| self.now.since(at) > PROMPT_REPORT)
+        };
+        let doubted = calls.iter().any(is_overdue) || (!rivals.is_empty() && calls.iter().any(has_written));
+        if !doubted || attribution.effect != Some(Effect::Writes) {
             return attribution;
         }
         let actor = Owner::presumed(
@@ -140,21 +151,22 @@ impl Tracker<'_> {
             None => (Owner::presumed(suspects), Evidence::Overlap),
         };
         // What a stash, a merge or a reset brings is not its runner's work, even if we never saw who wrote it.
-        // Checking a version out is, and so is whatever else the same command line wrote.
+        // Checking a version out may be, as may whatever else the same command line wrote.
         let restores =
             effect.is_some() && behind.iter().all(|call| effect_on(call, path) == Some(Effect::Restores));
         let any = |test: fn(&Footprint) -> bool| behind.iter().filter_map(|call| call.footprint()).any(test);
         let (does_more, opens_stash) =
             (any(|command| !command.only_restores), any(|command| command.opens_stash));
         let checks_out = any(|command| matches!(command.label.as_str(), "git checkout" | "git restore"));
+        let takes_a_side = checks_out && !does_more && self.baseline.merged_at.is_some();
         // A formatter ahead of a long test run must not claim what the person saves meanwhile.
         let formats_and_more =
             !vouched && effect == Some(Effect::Formats) && any(|command| command.runs_unknown);
         let credit = if formats_and_more {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
-        } else if !restores || (!opens_stash && ((does_more && vouched) || checks_out)) {
+        } else if !restores || (!opens_stash && ((vouched && (does_more || checks_out)) || takes_a_side)) {
             self.credit(actor.clone(), evidence)
-        } else if does_more {
+        } else if does_more || (checks_out && !opens_stash) {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
         } else {
             self.credit(Owner::unattributed(), Evidence::Unreported)

@@ -36,6 +36,17 @@ impl<'r> Tracker<'r> {
     /// Like `open_call`, when this tracker has already observed all that `call` can reach.
     pub fn open_observed_call(&mut self, mut call: Call) -> Result<()> {
         call.opened = call.opened.min(crate::platform::file_clock());
+        if let CallKind::Edit(edits) = &mut call.kind {
+            // An edit's payload is the file's content, and that of an ignored file is never stored.
+            let mut unknown = Vec::new();
+            for PendingEdit { path, .. } in edits.iter() {
+                let is_known = self.ledger.file_row(path)?.is_some()
+                    || self.repo.entry(self.baseline.tree, path)?.is_some();
+                unknown.extend((!is_known).then_some(path));
+            }
+            let ignored = self.repo.ignored(&unknown)?;
+            edits.retain(|edit| !ignored.contains(&edit.path));
+        }
         self.ledger.put_call(&call)?;
         self.ledger.touch_agent(&call.agent, self.now)?;
         self.calls.retain(|open| open.key != call.key);

@@ -62,7 +62,22 @@ fn way(repo: &Repo, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<Way>
         return Ok(Way::Amend { old, new });
     }
     let forward = commits_between(repo, old, new).map(Way::Forward);
-    Ok(forward.or_else(|| commits_between(repo, new, old).map(Way::Back)).unwrap_or(Way::Elsewhere))
+    match forward.or_else(|| commits_between(repo, new, old).map(Way::Back)) {
+        // Switching to an older commit undoes nothing.
+        Some(Way::Back(_)) if repo.last_move()?.is_some_and(|subject| subject.starts_with(b"checkout:")) => {
+            Ok(Way::Elsewhere)
+        }
+        way => Ok(way.unwrap_or(Way::Elsewhere)),
+    }
+}
+
+/// Whether the working file `stayed` as it was when HEAD moved, or `followed`. A hard reset looks like a soft one
+/// from here, and a new edit may share a brace with the undone commit, so most of its lines must still be there.
+fn nearer(stayed: FileWeave, followed: FileWeave, content: Option<&Content>) -> FileWeave {
+    let distance = stayed.distance_to(content);
+    let has_stayed =
+        distance < followed.distance_to(content) && (distance == 0 || stayed.is_mostly_in(content));
+    if has_stayed { stayed } else { followed }
 }
 
 impl Tracker<'_> {
@@ -140,7 +155,7 @@ impl Tracker<'_> {
             Some(undone) => undone,
             None => file.changed_to(before.working(), &self.unknown_mark(self.head()).credit, &mut self.ids),
         };
-        Ok(if stayed.distance_to(content) < file.distance_to(content) { stayed } else { file })
+        Ok(nearer(stayed, file, content))
     }
 
     fn carry(
@@ -181,12 +196,7 @@ impl Tracker<'_> {
             file = match stayed {
                 Some(stayed) => {
                     let content = self.read_working(stayed.path(), &stayed, None)?;
-                    let followed = rebased.followed;
-                    if stayed.distance_to(content.as_ref()) < followed.distance_to(content.as_ref()) {
-                        stayed
-                    } else {
-                        followed
-                    }
+                    nearer(stayed, rebased.followed, content.as_ref())
                 }
                 None => rebased.followed,
             };

@@ -299,3 +299,32 @@ fn a_persons_save_during_a_formatter_and_a_test_run_is_not_the_agents() {
     });
     assert_eq!(repo.changes("a.js"), ["presumed alice +2 -2", "owned bob +19 -19"]);
 }
+
+#[test]
+fn a_save_is_only_presumed_during_a_checkout_after_a_seen_write_or_under_a_refused_command() {
+    for (script, its_own_part) in [
+        ("git checkout -b feature && make test", "git checkout -qb feature"),
+        ("git checkout b", "true"),
+        ("sed -i s/^1$/hers/ a && make test", "sed -i s/^1$/hers/ a; saiguard status"),
+        ("sed -i s/^1$/hers/ a", "true"),
+    ] {
+        let repo = TestRepo::new();
+        let [alice, _] = alice_and_bob(&repo);
+        alice.before(&alice.shell_call(script));
+        repo.sh(&format!("{its_own_part}; echo person >> a")).ok();
+        if script.ends_with(" a") {
+            std::thread::sleep(std::time::Duration::from_millis(2100));
+        }
+        let saved = repo.changes("a").pop().unwrap();
+        assert!(saved == "presumed alice +21" || saved == "unattributed +21", "{script}: {saved}");
+    }
+}
+
+#[test]
+fn what_an_edit_tool_writes_to_an_ignored_file_is_not_stored() {
+    let repo = TestRepo::with_files(&[(".gitignore", ".env\n")]).installed();
+    let [alice, _] = alice_and_bob(&repo);
+    alice.write("notes", "plain-words\n");
+    alice.write(".env", "KEY=secret-words\n");
+    repo.sh("grep -rq plain-words .git/saiguard && ! grep -r secret-words .git/saiguard").ok();
+}

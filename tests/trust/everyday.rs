@@ -182,3 +182,14 @@ fn taking_one_side_of_a_conflict_is_the_resolvers_change() {
         assert_eq!(repo.git(&["status", "--porcelain"]).stdout, "");
     }
 }
+
+#[test]
+fn leaving_a_commit_behind_gives_its_author_nothing_of_the_next_edit() {
+    for leave in ["git switch -q main", "git reset -q --hard HEAD~"] {
+        let repo = TestRepo::new();
+        repo.agent("alice")
+            .run("git switch -qc topic; sed -i s/^3$/hers/ a; echo '}' >> a; git commit -qam hers");
+        repo.sh(&format!("{leave}; sed -i s/^3$/mine/ a; echo '}}' >> a")).ok();
+        assert_eq!(repo.changes("a"), ["unattributed +3 +21 -3"], "{leave}");
+    }
+}

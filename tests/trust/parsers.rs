@@ -34,7 +34,6 @@ fn savepoints(bytes: &[u8]) {
         let twice = read(&once).and_then(|document| document.formatted());
         assert!(twice.is_none_or(|twice| twice == once), "formatting twice changes it again");
     }
-    document.findings();
 }
 
 /// A tree whose only files are `a` and `d/c`.

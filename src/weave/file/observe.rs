@@ -120,6 +120,16 @@ impl FileWeave {
         file
     }
 
+    /// Whether `content` has more than half of the added lines that are not mere punctuation, or none is added.
+    pub fn is_mostly_in(&self, content: Option<&Content>) -> bool {
+        let lines = text::split(content.map(|content| content.body.clone().into_lines()).unwrap_or_default());
+        let present: foldhash::HashSet<Vec<u8>> = lines.iter().map(|line| line.skeleton(false)).collect();
+        let added = || self.weave.lines.iter().filter(|line| !line.in_base());
+        let telling: Vec<&Line> = added().filter(|line| line.text.is_significant()).collect();
+        let found = telling.iter().filter(|line| present.contains(&line.text.skeleton(false))).count();
+        found * 2 > telling.len() || added().next().is_none()
+    }
+
     /// How many lines `content` differs by.
     pub fn distance_to(&self, content: Option<&Content>) -> usize {
         let lines = content.map(|content| content.body.clone().into_lines()).unwrap_or_default();
