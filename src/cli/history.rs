@@ -63,7 +63,7 @@ pub struct ReviewArgs {
 
 #[derive(Args)]
 pub struct Commits {
-    /// Commits, as `git log` takes them [default: HEAD and all before it]
+    /// Commits and ranges, such as `main..topic` [default: HEAD and all before it]
     range: Vec<String>,
     /// Only this many of the latest
     #[arg(short = 'n', long, value_name = "COUNT")]
@@ -162,6 +162,9 @@ fn run_log(
     let is_cut = is_bare && std::io::stdout().is_terminal();
     walk.most = walk.most.or(is_cut.then_some(SCREENFUL));
     let entries = log::log(workspace, &walk, agent.as_ref())?;
+    if entries.is_empty() {
+        terminal::tell(&style::note(report::log::nothing_matched(&walk, agent.as_ref())));
+    }
     if stat {
         return globals.answer(|| report::log::stat_json(&entries), || report::log::stat_text(&entries));
     }

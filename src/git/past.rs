@@ -13,7 +13,7 @@ use crate::model::{Failure, ObjectId, RepoPath, Timestamp, printable};
 /// Which commits to list.
 #[derive(Clone, Debug, Default)]
 pub struct Walk {
-    /// As `git log` takes them; none means HEAD.
+    /// Commits and ranges; none means HEAD.
     pub revisions: Vec<String>,
     pub most: Option<usize>,
     pub paths: Vec<RepoPath>,
@@ -102,7 +102,34 @@ impl Repo {
                     .hint("name a commit or a range, such as `main..topic`; paths go after `--`")
             );
         }
+        self.require_commits(&walk.revisions)?;
         parse_log(&output.stdout).context("cannot read git's list of commits")
+    }
+
+    /// `git log` passes over a file or a folder in silence.
+    fn require_commits(&self, revisions: &[String]) -> Result<()> {
+        if revisions.is_empty() {
+            return Ok(());
+        }
+        let names: Vec<&str> = revisions
+            .iter()
+            .flat_map(|range| range.split(".."))
+            .map(|name| name.trim_start_matches(['^', '.']))
+            .collect();
+        let kinds =
+            self.git(["cat-file", "--batch-check=%(objecttype)"]).input(names.join("\n") + "\n").answer()?;
+        for (name, kind) in names.iter().zip(kinds.unwrap_or_default().lines()) {
+            let what = match kind {
+                b"blob" => "file",
+                b"tree" => "tree",
+                _ => continue,
+            };
+            bail!(
+                Failure::cannot_run(format!("'{}' names a {what}, not a commit", printable(name)))
+                    .hint("name a commit or a range, such as `main..topic`; paths go after `--`")
+            );
+        }
+        Ok(())
     }
 
     /// Blames `path` as `commit` has it.

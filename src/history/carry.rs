@@ -25,6 +25,13 @@ struct Known {
 }
 
 impl Known {
+    fn of(tracker: &Tracker, records: &Records, commit: ObjectId) -> Result<Self> {
+        let details = tracker.repo.commit(commit)?;
+        let parent = details.parents.first().copied();
+        let (record, authorship) = (records.record(commit)?, records.authorship(commit)?);
+        Ok(Self { parent, before: tracker.repo.tree_of(parent)?, after: details.tree, record, authorship })
+    }
+
     fn outlines(&self) -> &[FileOutline] {
         self.record.as_ref().map_or(&[], |record| &record.files)
     }
@@ -47,12 +54,7 @@ struct Carrier<'a> {
 
 /// Records who wrote what in `target`, given its `sources`, oldest first. What is known of it already stays.
 pub fn carry(tracker: &Tracker, records: &Records, sources: &[ObjectId], target: ObjectId) -> Result<()> {
-    let know = |commit: ObjectId| -> Result<Known> {
-        let details = tracker.repo.commit(commit)?;
-        let parent = details.parents.first().copied();
-        let (record, authorship) = (records.record(commit)?, records.authorship(commit)?);
-        Ok(Known { parent, before: tracker.repo.tree_of(parent)?, after: details.tree, record, authorship })
-    };
+    let know = |commit: ObjectId| Known::of(tracker, records, commit);
     let sources: Vec<Known> = sources.iter().copied().map(know).collect::<Result<_>>()?;
     let mut committers = sources.iter().map(|source| source.record.as_ref()?.committer.as_ref());
     let committer = committers.next().flatten().filter(|first| committers.all(|other| other == Some(first)));
@@ -61,12 +63,43 @@ pub fn carry(tracker: &Tracker, records: &Records, sources: &[ObjectId], target:
         return Ok(());
     }
 
+    let files = files_of(tracker, &sources, &made, target)?;
+    let committer = made.record.and_then(|record| record.committer).or_else(|| committer.cloned());
+    records.put(target, &CommitRecord { base_head: made.parent, committer, at: tracker.now, files })
+}
+
+/// Who will have written what in a commit of `tree` on `parent`, which holds `sources` and then the `staged` changes.
+pub fn foresee(
+    tracker: &Tracker,
+    records: &Records,
+    sources: &[ObjectId],
+    staged: Vec<FileOutline>,
+    parent: Option<ObjectId>,
+    tree: ObjectId,
+) -> Result<Authorship> {
+    let record = |files| CommitRecord { base_head: parent, committer: None, at: tracker.now, files };
+    let staged = record(staged);
+    let authorship = Some(Authorship::of_record(&staged));
+    let mut steps: Vec<Known> =
+        sources.iter().map(|commit| Known::of(tracker, records, *commit)).collect::<Result<_>>()?;
+    steps.push(Known {
+        parent,
+        before: tracker.base_tree(),
+        after: tree,
+        record: Some(staged),
+        authorship: authorship.clone(),
+    });
+    let made = Known { parent, before: tracker.repo.tree_of(parent)?, after: tree, record: None, authorship };
+    Ok(Authorship::of_record(&record(files_of(tracker, &steps, &made, tree)?)))
+}
+
+fn files_of(tracker: &Tracker, sources: &[Known], made: &Known, seed: ObjectId) -> Result<Vec<FileOutline>> {
     // The sources may come from several ledgers, so their changes are numbered afresh, far from any ledger's own.
-    let seed = target.as_bytes()[..4].iter().fold(1, |seed, byte| seed << 8 | u64::from(*byte));
+    let seed = seed.as_bytes()[..4].iter().fold(1, |seed, byte| seed << 8 | u64::from(*byte));
     let mut carrier = Carrier { tracker, ids: ChangeId(seed << 28), renames: HashMap::new() };
     let mut names: BTreeMap<RepoPath, BTreeSet<RepoPath>> =
         made.paths().into_iter().map(|path| (path.clone(), [path.clone()].into())).collect();
-    for source in &sources {
+    for source in sources {
         for path in source.paths() {
             let now = carrier.follow_rename(path, source.after, made.after)?;
             let origin = source.outline(path).and_then(|outline| outline.origin.clone());
@@ -75,10 +108,9 @@ pub fn carry(tracker: &Tracker, records: &Records, sources: &[ObjectId], target:
     }
     let mut files = Vec::new();
     for (path, names) in &names {
-        files.extend(carrier.file(path, names, &sources, &made)?);
+        files.extend(carrier.file(path, names, sources, made)?);
     }
-    let committer = made.record.and_then(|record| record.committer).or_else(|| committer.cloned());
-    records.put(target, &CommitRecord { base_head: made.parent, committer, at: tracker.now, files })
+    Ok(files)
 }
 
 impl Carrier<'_> {

@@ -2,9 +2,11 @@
 
 mod authorship;
 mod carry;
+mod claims;
 pub mod git_ai;
 mod records;
 
 pub use authorship::{Author, Authorship, Part, Source};
-pub use carry::carry;
+pub use carry::{carry, foresee};
+pub use claims::check_note;
 pub use records::Records;

@@ -167,12 +167,11 @@ fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode
 
 fn prepare_commit_msg(workspace: &Workspace, invocation: &Invocation) -> Result<()> {
     let (tracker, me) = workspace.open()?;
-    let mut earlier = invocation.warn_of(follow::before_commit(&tracker));
+    let picked = invocation.warn_of(follow::before_commit(&tracker));
     let head = tracker.head();
     judge_again(workspace, invocation, tracker, &me)?;
     if workspace.config.commit.trailers {
-        earlier.extend(head.filter(|_| amends(invocation.args)));
-        trailers::for_staged(workspace, &earlier, invocation.args)?;
+        trailers::for_staged(workspace, head.filter(|_| amends(invocation.args)), picked, invocation.args)?;
     }
     Ok(())
 }

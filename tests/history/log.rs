@@ -103,3 +103,14 @@ fn a_bad_range_is_named_and_an_empty_history_is_not_an_error() {
     repo.saiguard(&["log", "--stat"]).ok().says("0 commits");
     repo.saiguard(&["log", "nowhere..HEAD"]).exits(2).says("cannot list the commits of 'nowhere..HEAD'");
 }
+
+#[test]
+fn it_says_why_it_lists_nothing() {
+    let repo = diverged();
+    repo.saiguard(&["log", "--agent", "nobody"]).ok().says("no commit matched: none has work of nobody");
+    repo.saiguard(&["log", "--", "nowhere"]).ok().says("no commit matched: none changes 'nowhere'");
+    repo.saiguard(&["log", "HEAD..HEAD"]).ok().says("no commit matched in 'HEAD..HEAD'");
+    repo.saiguard(&["log", "HEAD:a"]).exits(2).says("'HEAD:a' names a file, not a commit");
+    repo.saiguard(&["log", "main", "HEAD^{tree}"]).exits(2).says("'HEAD^{tree}' names a tree, not a commit");
+    repo.saiguard(&["export", "--format", "git-ai", "HEAD:d"]).exits(2).says("names a tree");
+}

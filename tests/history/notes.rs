@@ -151,3 +151,31 @@ fn a_note_has_the_formats_layout_and_keys() {
     let agent = serde_json::json!({ "tool": "claude", "id": "claude-3f2a", "model": "unknown" });
     assert_eq!(json["sessions"][session]["agent_id"], agent);
 }
+
+#[test]
+fn a_note_counts_for_no_more_than_its_commit_added() {
+    let repo = TestRepo::new();
+    repo.sh("echo one >> a; echo two >> a; git commit -qam two").ok();
+    let text =
+        std::fs::read_to_string(fixture("history/foreign.note")).unwrap().replace("@COMMIT@", &repo.head());
+    let metadata = text.split_once("---\n").unwrap().1;
+    let all = "  s_00000000000001::t_0000000000000a 1-4000000000\n";
+    add_note(&repo, format!("a\n{all}  abcdef0 22\nb\n{all}../nowhere\n{all}---\n{metadata}"));
+    assert_eq!(repo.shares("HEAD"), ["cursor +1 -0", "old-tool +1 -0"]);
+    let trace = repo.saiguard(&["export", "--format", "agent-trace"]).ok().stdout;
+    assert!(
+        trace.contains("\"end_line\":21") && !trace.contains("4000000000") && !trace.contains("nowhere"),
+        "{trace}"
+    );
+}
+
+#[test]
+fn a_file_whose_name_would_steer_a_terminal_is_left_out() {
+    let repo = TestRepo::new();
+    for name in ["plain", "odd\u{1b}[2J", "odd\u{9b}2J", "odd\u{202e}"] {
+        repo.agent("alice").write(name, "x\n");
+    }
+    repo.agent("alice").commit().ok();
+    let note = repo.saiguard(&["export", "--format", "git-ai"]).ok().stdout;
+    assert!(note.starts_with("plain\n") && !note.contains("odd"), "{note}");
+}

@@ -1,7 +1,7 @@
 //! `commit.trailers`.
 
 use crate::common::{TestRepo, numbers};
-use crate::{History, diverged};
+use crate::{History, diverged, replace};
 
 fn with_trailers(repo: TestRepo) -> TestRepo {
     repo.write(".saiguard.yaml", "commit:\n  trailers: true\n");
@@ -75,4 +75,80 @@ fn leaving_the_editor_without_a_message_still_gives_up_the_commit() {
     repo.refuses(|| repo.git(&["commit", "-av"]).says("empty commit message"));
     assert!(repo.read(".git/COMMIT_EDITMSG").starts_with("\n\n# Agent: alice\n# Base-Head: "));
     repo.refuses(|| repo.git(&["commit", "-am", ""]));
+}
+
+#[test]
+fn a_reused_message_names_only_those_whose_lines_the_commit_holds() {
+    let undo = "git checkout -q HEAD~ -- a; echo h > h; git add h";
+    for script in [
+        format!("{undo}; git commit --amend --no-edit"),
+        format!("{undo}; git commit --amend -v"),
+        "echo mine >> b; git commit -a -C HEAD".to_owned(),
+        "echo mine >> b; git commit -a -c HEAD".to_owned(),
+        "echo mine >> b; git log -1 --format=%B | saiguard commit -F -".to_owned(),
+        "saiguard run --as alice -- sh -c 'seq 20 > a'; saiguard commit --as alice --amend".to_owned(),
+    ] {
+        let repo = with_trailers(TestRepo::new());
+        repo.work("alice", "echo x >> a");
+        repo.sh(&script).ok();
+        assert_eq!(message(&repo), "echo x >> a", "{script}");
+    }
+}
+
+#[test]
+fn stale_ones_give_way_to_the_right_ones_and_other_lines_stay() {
+    for amend in ["git commit --amend --no-edit", "git commit --amend -v"] {
+        let repo = with_trailers(TestRepo::new());
+        let base = repo.head();
+        repo.agent("alice").run("echo x >> a");
+        repo.agent("bob").run(&replace("a", "2", "two"));
+        let text = "title\n\nAs in:\nAgent: alice\nand so on\n\nAgent: The Press Office";
+        repo.git(&["commit", "-am", text]).ok();
+        let first = repo.head();
+        repo.agent("carol").run("echo x >> b");
+        repo.write("a", numbers(&[(2, "two")]));
+        repo.sh(&format!("git add a b; {amend}")).ok();
+        let wanted = format!("{text}\nAgent: bob\nBase-Head: {base}\nAgent: carol\nBase-Head: {first}");
+        assert_eq!(message(&repo), wanted, "{amend}");
+    }
+}
+
+#[test]
+fn a_squash_does_not_name_an_agent_whose_lines_were_taken_out() {
+    let repo = with_trailers(diverged());
+    let script = replace("a", "fifteen", "15");
+    repo.sh(&format!("git switch -q main; git merge --squash topic; {script}; git commit -am squashed")).ok();
+    assert!(message(&repo).contains("Agent: alice") && !message(&repo).contains("bob"), "{}", message(&repo));
+}
+
+#[test]
+fn they_survive_a_pick_a_stopped_rebase_and_an_amendment_in_another_clone() {
+    let repo = with_trailers(TestRepo::new());
+    repo.git(&["switch", "-qc", "topic"]).ok();
+    repo.work("alice", "echo x >> a; echo y >> b");
+    let wanted = message(&repo);
+    let clone = with_trailers(repo.cloned().installed());
+    clone.sh("echo mine >> a; git commit -a --amend --no-edit").ok();
+    assert_eq!(message(&clone), wanted);
+    repo.sh("git switch -qc picked main; echo z >> d/c; git commit -qam other; git cherry-pick topic").ok();
+    assert_eq!(message(&repo), wanted);
+    repo.sh("git switch -q main; echo z >> a; git commit -qam clash; git switch -q topic").ok();
+    repo.git(&["rebase", "main"]).exits(1);
+    repo.sh("git checkout --ours a; git add a; git rebase --continue").ok();
+    assert_eq!(message(&repo), wanted);
+    repo.rebase("main", "s/^pick/edit/").ok();
+    repo.sh("echo mine >> a; git commit -a --amend --no-edit; git rebase --continue").ok();
+    assert_eq!(message(&repo), wanted);
+    repo.rebase("main", "s/^pick/reword/").ok();
+    assert_eq!(message(&repo), wanted);
+}
+
+#[test]
+fn amending_completes_them_after_a_fixup() {
+    let repo = with_trailers(TestRepo::new());
+    repo.work("alice", "echo x >> a");
+    repo.work("bob", "echo x >> b");
+    repo.rebase("HEAD~2", "2s/^pick/fixup/").ok();
+    repo.git(&["commit", "--amend", "--no-edit"]).ok();
+    assert!(message(&repo).contains("Agent: alice\n") && message(&repo).contains("Agent: bob\n"));
 }

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::{ATTRIBUTE, DIVIDER, Details};
 use crate::harness::Host;
 use crate::history::{Author, Authorship, Part};
-use crate::model::ObjectId;
+use crate::model::{ObjectId, printable};
 
 /// `None` if no agent is known to have had a hand in the commit.
 pub fn write(authorship: &Authorship, commit: ObjectId) -> Option<String> {
@@ -50,9 +50,9 @@ pub fn write(authorship: &Authorship, commit: ObjectId) -> Option<String> {
     (!authors.is_empty()).then(|| format!("{map}{DIVIDER}\n{metadata:#}\n"))
 }
 
-/// The format has no escapes, so it cannot name every file.
+/// The format has no escapes, so it cannot name every file, and a note is shown in terminals as it is.
 fn writable_path(part: &Part) -> Option<&str> {
-    str::from_utf8(part.path.as_bytes()).ok().filter(|path| !path.contains(['\n', '\r', '"']))
+    str::from_utf8(part.path.as_bytes()).ok().filter(|path| !path.contains('"') && printable(path) == *path)
 }
 
 /// Git-ai shows the tool as the author. The id is the agent's name, never its conversation's id.

@@ -249,9 +249,19 @@ impl<'a> Hooks<'a> {
                 .filter(|message| !message.is_empty())
                 .ok_or(Failure::cannot_run("the commit message is empty"))
         };
-        let message = require_text(repo.tidy_message(given)?)?;
+        let mut message = require_text(repo.tidy_message(given)?)?;
         let amended = plan.head.filter(|_| plan.amended.is_some());
-        let mut trailers = history::trailers::list(self.workspace, &plan.taken, amended.as_slice())?;
+        let draft = history::trailers::Draft {
+            changes: &plan.changes,
+            contents: &plan.taken,
+            hooks_ran: true,
+            amended,
+            picked: &[],
+        };
+        let mut trailers = history::trailers::list(self.workspace, &draft)?;
+        if self.workspace.config.commit.trailers {
+            message = repo.tidy_message(&history::trailers::without_stale(&message, &trailers))?;
+        }
         if request.sign_off {
             trailers.push(format!("Signed-off-by: {}", repo.committer()?));
         }

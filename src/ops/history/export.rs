@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::with_records;
 use crate::git::{LoggedCommit, ObjectKind, Walk};
-use crate::history::{Authorship, Source, git_ai};
+use crate::history::{Authorship, Source, check_note, git_ai};
 use crate::model::ObjectId;
 use crate::ops::Workspace;
 use crate::report::history::export::{Note, NoteOutcome};
@@ -15,7 +15,10 @@ pub fn commits(workspace: &Workspace, walk: &Walk) -> Result<Vec<(LoggedCommit, 
     with_records(workspace, |records| {
         let mut known = Vec::new();
         for commit in commits.into_iter().rev() {
-            let authorship = records.authorship(commit.id)?;
+            let mut authorship = records.authorship(commit.id)?;
+            if let Some(authorship) = &mut authorship {
+                check_note(&workspace.repo, commit.id, authorship)?;
+            }
             known.extend(authorship.filter(|it| it.certain().next().is_some()).map(|it| (commit, it)));
         }
         Ok(known)

@@ -1,12 +1,13 @@
 //! `log`: who wrote how much of each commit.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::Result;
 
 use super::with_records;
 use crate::git::{LoggedCommit, Walk};
-use crate::history::{Author, Authorship, Part};
+use crate::history::{Author, Authorship, Part, Source, check_note};
 use crate::model::{Actor, Owner, RepoPath};
 use crate::ops::Workspace;
 use crate::report::history::log::{Entry, Share};
@@ -16,7 +17,23 @@ pub fn log(workspace: &Workspace, walk: &Walk, owner: Option<&Actor>) -> Result<
     let commits =
         workspace.repo.log(&Walk { most: walk.most.filter(|_| owner.is_none()), ..walk.clone() })?;
     let mut entries: Vec<Entry> = with_records(workspace, |records| {
-        let entry = |commit: LoggedCommit| Ok(entry(records.authorship(commit.id)?, commit, &walk.paths));
+        let entry = |commit: LoggedCommit| {
+            let mut authorship = records.authorship(commit.id)?;
+            if let Some(known) = &mut authorship {
+                let paths = &walk.paths;
+                known.parts.retain(|part| {
+                    paths.is_empty() || paths.iter().any(|folder| part.path.is_within(folder))
+                });
+                // Git's counts are at hand, and spare an honest note the cost of a diff.
+                if known.source == Source::Note && cut_to_counts(&mut known.parts.clone(), &commit) {
+                    check_note(&workspace.repo, commit.id, known)?;
+                    if commit.parents.len() <= 1 {
+                        cut_to_counts(&mut known.parts, &commit);
+                    }
+                }
+            }
+            Ok(entry(authorship, commit))
+        };
         commits.into_iter().map(entry).collect()
     })?;
     if let Some(owner) = owner {
@@ -30,11 +47,31 @@ pub fn log(workspace: &Workspace, walk: &Walk, owner: Option<&Actor>) -> Result<
     Ok(entries)
 }
 
-fn entry(authorship: Option<Authorship>, commit: LoggedCommit, paths: &[RepoPath]) -> Entry {
+/// Leaves `parts` no more lines than git counts in each file of `commit`. Returns whether they had more.
+fn cut_to_counts(parts: &mut Vec<Part>, commit: &LoggedCommit) -> bool {
+    let mut left: HashMap<&RepoPath, (usize, usize)> =
+        commit.files.iter().map(|file| (&file.path, (file.added, file.removed))).collect();
+    let size = |parts: &[Part]| parts.iter().map(|part| 1 + part.added_count() + part.removed).sum::<usize>();
+    let claimed = size(parts);
+    parts.retain_mut(|part| {
+        let Some((added, removed)) = left.get_mut(&part.path) else { return false };
+        part.removed = part.removed.min(*removed);
+        *removed -= part.removed;
+        part.added.retain_mut(|(first, last)| {
+            let count = (*last + 1 - *first).min(*added);
+            *added -= count;
+            *last = *first + count - 1;
+            count > 0
+        });
+        part.removed > 0 || !part.added.is_empty()
+    });
+    size(parts) < claimed
+}
+
+fn entry(authorship: Option<Authorship>, commit: LoggedCommit) -> Entry {
     let (source, committer) =
         authorship.as_ref().map(|known| (known.source, known.committer.clone())).unzip();
     let (mut parts, complete) = authorship.map(|known| (known.parts, known.complete)).unwrap_or_default();
-    parts.retain(|part| paths.is_empty() || paths.iter().any(|folder| part.path.is_within(folder)));
     if commit.parents.len() > 1 {
         // What a resolution removes is mostly conflict markers, which no parent has.
         for part in &mut parts {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::{author_json, patch_text};
-use crate::git::Headline;
+use crate::git::{Headline, Walk};
 use crate::history::{Author, Source};
 use crate::model::{Actor, ObjectId, Owner, RepoPath, Timestamp, counted, printable};
 use crate::report::json;
@@ -63,6 +63,23 @@ pub fn text(entries: &[Entry], now: Timestamp) -> String {
             let _ = writeln!(text, "  {line}");
         }
     }
+    text
+}
+
+/// Says what was looked for in vain.
+pub fn nothing_matched(walk: &Walk, owner: Option<&Actor>) -> String {
+    let mut text = "no commit matched".to_owned();
+    if !walk.revisions.is_empty() {
+        let _ = write!(text, " in '{}'", printable(walk.revisions.join(" ")));
+    }
+    let paths: Vec<String> = walk.paths.iter().map(|path| format!("'{path}'")).collect();
+    let within = if paths.is_empty() { String::new() } else { format!(" {}", paths.join(" or ")) };
+    let _ = match owner {
+        Some(owner) if paths.is_empty() => write!(text, ": none has work of {owner} on record"),
+        Some(owner) => write!(text, ": none has work of {owner} on record in{within}"),
+        None if paths.is_empty() => Ok(()),
+        None => write!(text, ": none changes{within}"),
+    };
     text
 }
 
