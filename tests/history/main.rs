@@ -8,6 +8,7 @@ mod browser;
 mod export;
 mod log;
 mod notes;
+mod ordering;
 mod picking;
 mod rebasing;
 mod review;

@@ -9,7 +9,7 @@ pub fn page(repo: &TestRepo) -> String {
     repo.saiguard(&["review", "--output", "-"]).ok().stdout
 }
 
-fn decisions(repo: &TestRepo) -> Vec<Value> {
+pub fn decisions(repo: &TestRepo) -> Vec<Value> {
     list(&repo.saiguard(&["review", "--json"]).ok().json()["decisions"]).to_vec()
 }
 
@@ -183,4 +183,11 @@ fn the_output_replaces_only_an_earlier_page_and_is_its_callers() {
     }
     assert!(repo.read("d/page.html").contains("Nothing is uncommitted"));
     assert!(repo.changes("d/page.html").iter().all(|change| change.starts_with("owned alice")));
+}
+
+#[test]
+fn the_output_needs_a_folder_that_exists() {
+    let repo = TestRepo::new();
+    repo.saiguard(&["review", "--output", "missing/page.html"]).exits(2).says("there is no folder 'missing'");
+    assert!(!repo.exists("missing"));
 }

@@ -36,10 +36,13 @@ pub fn gather(workspace: &Workspace, paths: &[RepoPath], output: Option<&Path>) 
     let lost = if has_losses { recent_losses(workspace, paths)? } else { Vec::new() };
     let (mut patches, faults) = patches::list(repo, Vec::new(), None)?;
     patches.retain(|patch| patch.outcome.is_some());
+    let operation = repo.operation()?;
+    let index = operation.map(|_| repo.index_entries(&[])).transpose()?.unwrap_or_default();
     Ok(Review {
         project: printable(repo.root().file_name().unwrap_or_default().as_encoded_bytes()),
         branch: repo.branch()?,
-        operation: repo.operation()?,
+        operation,
+        conflicts: index.into_iter().filter(|(_, entry)| entry.is_none()).map(|(path, _)| path).collect(),
         hooks_missing: install::hooks_missing(repo)?,
         unreadable: faults.iter().map(|fault| printable(format!("{fault:#}"))).collect(),
         me: me.actor,
@@ -93,6 +96,14 @@ fn is_accounted_for(tracker: &Tracker, found: &Found) -> Result<bool> {
 /// Writes `page` to `output`, or else among our own state, and returns where it is.
 pub fn save(workspace: &Workspace, page: &str, output: Option<&Path>) -> Result<PathBuf> {
     let Some(output) = output else { return save_privately(workspace, page) };
+    if let Some(folder) = output.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir())
+    {
+        let shown = printable(folder.as_os_str().as_encoded_bytes());
+        bail!(
+            Failure::cannot_run(format!("there is no folder '{shown}'"))
+                .hint("create it, or name another file")
+        );
+    }
     let mut start = Vec::new();
     let read = File::open(output).and_then(|file| file.take(PAGE_START.len() as u64).read_to_end(&mut start));
     let is_other_content =

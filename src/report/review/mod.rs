@@ -3,6 +3,7 @@
 mod changes;
 mod decisions;
 mod html;
+mod order;
 mod overview;
 mod owners;
 mod patches;
@@ -19,7 +20,7 @@ use super::rescue::Found;
 use super::status::{rows, totals};
 use crate::git::Operation;
 use crate::ledger::Standing;
-use crate::model::{Actor, ObjectId, Timestamp, printable};
+use crate::model::{Actor, ObjectId, RepoPath, Timestamp, printable};
 use crate::ops::patches::Listed;
 use crate::tracker::FileSummary;
 
@@ -37,6 +38,8 @@ pub struct Review {
     pub branch: Option<String>,
     pub head: Option<ObjectId>,
     pub operation: Option<Operation>,
+    /// The files that `operation` has left unmerged.
+    pub conflicts: Vec<RepoPath>,
     pub hooks_missing: bool,
     pub now: Timestamp,
     pub agents: Vec<Standing>,
