@@ -71,7 +71,11 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
                         + &agents.iter().map(report::agent::wiring::text).collect::<String>()
                         + &report::patches::proposal(proposal.as_ref())
                 },
-            )
+            )?;
+            let is_unusable = |wiring: &wiring::Wiring| wiring.state != wiring::WiringState::Wired;
+            // An agent that was merely found may be one that the user does not run here.
+            let failed = !agent.is_empty() && agents.iter().any(is_unusable);
+            Ok(ExitCode::from(if failed { 2 } else { 0 }))
         }
         Command::Uninstall => {
             let repo = Repo::current()?;

@@ -47,10 +47,49 @@ fn the_teams_settings_are_kept_as_written() {
 }
 
 #[test]
+fn settings_that_nobody_changed_since_come_back_exactly() {
+    let repo = TestRepo::with_files(&[("a", "a\n")]);
+    let files = [Host::Claude, Host::Codex, Host::Gemini, Host::Cursor].map(|host| host.profile().config);
+    for own in [
+        "",
+        "{}",
+        r#"{"hooks":{}}"#,
+        r#"{"version":1,"hooks":{}}"#,
+        r#"{"a":1,"hooks":{"Stop":[]}}"#,
+        "\u{feff}{\"a\":1}",
+    ] {
+        for file in files {
+            repo.write(file, own);
+        }
+        install_all(&repo).ok();
+        install_all(&repo).ok();
+        repo.saiguard(&["uninstall"]).ok();
+        assert_eq!(files.map(|file| repo.read(file)), [own; 4]);
+    }
+    assert_eq!(repo.sh("ls .git/saiguard | grep settings").stdout, "");
+}
+
+#[test]
+fn settings_that_changed_since_lose_only_our_entries() {
+    let repo = TestRepo::with_files(&[("a", "a\n")]);
+    let (edited, spaced) = (Host::Claude.profile().config, Host::Gemini.profile().config);
+    repo.write(edited, r#"{"model":"old"}"#);
+    repo.write(spaced, "{}");
+    install_all(&repo).ok();
+    repo.write(edited, repo.read(edited).replace("\"old\"", "\"new\""));
+    repo.write(spaced, repo.read(spaced) + "\n");
+
+    repo.saiguard(&["uninstall"]).ok();
+
+    assert_eq!(repo.read(edited).replace(char::is_whitespace, ""), r#"{"model":"new"}"#);
+    assert_eq!(repo.read(spaced), "{}\n");
+}
+
+#[test]
 fn broken_or_linked_settings_are_left_alone_and_named() {
     let repo = TestRepo::with_files(&[(".gemini/settings.json", "{\"theme\": ")]);
     repo.sh("mkdir ../home/.codex; ln -s ../home/.codex .codex").ok();
-    install_all(&repo).says("not valid JSON").says("outside the working tree");
+    install_all(&repo).exits(2).says("not valid JSON").says("outside the working tree");
     assert_eq!(repo.read(".gemini/settings.json"), "{\"theme\": ");
     assert_eq!(repo.sh("ls -A ../home/.codex").ok().stdout, "");
     assert!(repo.exists(Host::Claude.profile().config));

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 use serde::Serialize;
+use sha2::{Digest, Sha256};
 
 use crate::git::Repo;
 use crate::harness::{Host, settings};
@@ -39,6 +40,49 @@ pub enum WiringState {
     Unwired,
     /// The file was left alone, for this reason.
     Unusable(String),
+}
+
+/// The user's file as it was before we wired it. Taking our entries out cannot bring that back: they change
+/// the layout around them, and fill lists that were empty.
+struct Original {
+    host: Host,
+    copy: PathBuf,
+    /// Holds the digest of what we made of it.
+    seal: PathBuf,
+}
+
+impl Original {
+    fn of(repo: &Repo, host: Host) -> Self {
+        let file = |extension: &str| repo.state_dir().join(format!("{host}-settings.{extension}"));
+        Self { host, copy: file("original"), seal: file("sha256") }
+    }
+
+    /// Call it before `file`, which holds `text`, is replaced by `wired`.
+    fn keep(&self, file: &Path, text: Option<&str>, wired: &str) -> Result<()> {
+        let seal = || writer::replace(&self.seal, &Sha256::digest(wired));
+        match text {
+            // Only our own entries are being brought up to date.
+            Some(text) if self.behind(text).is_some() => seal(),
+            Some(text) if !settings::mentions_us(self.host, text) => {
+                self.forget()?;
+                seal()?;
+                // A copy has the file's permissions, which matter where the settings hold keys.
+                fs::copy(file, &self.copy).map(drop).context("it cannot be backed up")
+            }
+            Some(_) => Ok(()),
+            None => self.forget(),
+        }
+    }
+
+    /// `None` if the file has changed since we wired it.
+    fn behind(&self, wired: &str) -> Option<String> {
+        fs::read(&self.seal).ok().filter(|seal| seal[..] == Sha256::digest(wired)[..])?;
+        fs::read_to_string(&self.copy).ok()
+    }
+
+    fn forget(&self) -> Result<()> {
+        Ok([&self.seal, &self.copy].into_iter().filter(|file| file.exists()).try_for_each(fs::remove_file)?)
+    }
 }
 
 /// The hosts that this machine or this project shows signs of.
@@ -74,6 +118,7 @@ pub fn wire(repo: &Repo, chosen: &[Host]) -> Result<Vec<Wiring>> {
         }
         let changed = text.as_ref() != Some(&wired);
         if changed {
+            Original::of(repo, host).keep(file, text.as_deref(), &wired)?;
             writer::replace(file, wired.as_bytes())?;
         }
         Ok((WiringState::Wired, changed))
@@ -85,13 +130,21 @@ pub fn wire(repo: &Repo, chosen: &[Host]) -> Result<Vec<Wiring>> {
 pub fn unwire(repo: &Repo) -> Result<Vec<Wiring>> {
     let unwire_one = |host: Host, file: &Path, tracked: bool| {
         let text = fs::read(file).ok().filter(|bytes| settings::mentions_us(host, &bytes.to_str_lossy()));
+        let original = Original::of(repo, host);
         if text.is_some() {
-            match settings::without_hooks(host, &read(repo, file)?.unwrap_or_default())? {
+            let wired = read(repo, file)?.unwrap_or_default();
+            let rest = match original.behind(&wired) {
+                None => settings::without_hooks(host, &wired)?,
+                exact => exact,
+            };
+            let is_users = tracked || file.is_symlink() || original.copy.exists();
+            match rest {
                 Some(rest) => writer::replace(file, rest.as_bytes())?,
-                None if tracked || file.is_symlink() => writer::replace(file, b"{}\n")?,
+                None if is_users => writer::replace(file, b"{}\n")?,
                 None => remove_with_empty_folders(repo, file)?,
             }
         }
+        original.forget()?;
         // Linked worktrees share the list of excluded files, and may still be wired.
         if !repo.common_dir().join("worktrees").exists() {
             repo.set_excluded(EXCLUDE_NOTE, host.profile().config, false)?;
