@@ -61,6 +61,7 @@ impl Footprint {
                 continue;
             }
             survey.take_in(step);
+            survey.touches.retain(|touch| !matches!(touch.action, Action::Stage(_)));
             let writes = survey.open_ended || !survey.touches.is_empty();
             footprint.read_only &= !writes;
             footprint.runs_unknown |= survey.open_ended;

@@ -123,17 +123,9 @@ fn target<'a>(text: &'a str, call: &str, position: usize, before: &str, after: &
     Some(Named { path: text, is_file_name: is_file_call || looks_like_one })
 }
 
-/// The paths in a unified diff's headers, less `strip` leading folders, or those in an `apply_patch` envelope.
+/// The paths in a unified diff's headers, less `strip` leading folders.
 pub(super) fn written_by_patch(patch: &str, strip: Option<usize>) -> Vec<&str> {
-    const WHOLE: [&str; 7] = [
-        "*** Add File: ",
-        "*** Update File: ",
-        "*** Delete File: ",
-        "*** Move to: ",
-        "rename from ",
-        "rename to ",
-        "copy to ",
-    ];
+    const WHOLE: [&str; 3] = ["rename from ", "rename to ", "copy to "];
     let lines: Vec<&str> = patch.lines().collect();
     let mut paths: Vec<&str> =
         lines.iter().filter_map(|line| WHOLE.iter().find_map(|prefix| line.strip_prefix(prefix))).collect();

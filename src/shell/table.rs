@@ -5,7 +5,7 @@
 
 use Does::{
     Copies, Edits, EditsAfterScript, Formats, Interprets, Links, Locks, Manages, Moves, Patches, Reads,
-    Removes, Replaces, Restores, Saves, Unknown,
+    Removes, Replaces, Restores, Saves, Unknown, Unpacks,
 };
 
 use super::args::among;
@@ -30,6 +30,8 @@ pub(super) enum Does {
     Saves(&'static str),
     /// Applies a diff, less this many leading folders unless `-p` says otherwise.
     Patches(Option<usize>),
+    /// May unpack an archive, whose files we know only if the script has made it.
+    Unpacks,
     /// Runs the script that one of these options, or standard input, gives.
     Interprets(&'static str),
     /// Writes these lockfiles, in the working folder or above it. It also runs code that we cannot see.
@@ -130,6 +132,7 @@ const TABLE: &[Row] = &[
     row("patch", Reads).when("--dry-run"),
     row("patch", Patches(None)).valued("-p -i -d -F -o --strip --input --directory"),
     row("apply_patch applypatch", Patches(None)),
+    row("tar gtar bsdtar unzip", Unpacks),
     row("python python2 python3 pypy3", Interprets("-c")).valued("-c -W -X"),
     row("node nodejs", Interprets("-e -p --eval --print")).valued("-e -p -r --eval --print --require"),
     row("perl ruby", Interprets("-e -E")).valued("-e -E -I -r -M? -m?"),
@@ -145,7 +148,8 @@ const TABLE: &[Row] = &[
     // Git. `commit`, `push` and the like have no row, since they run the repository's hooks.
     row("git", Reads).verbs("stash/list stash/show stash/drop stash/clear stash/create stash/store worktree/list"),
     row("git", Reads).verbs("clean rm mv").when("-n --dry-run"),
-    row("git", Reads).verbs("rm apply").when("--cached --check --stat --numstat"),
+    row("git", Reads).verbs("rm").when("--cached"),
+    row("git", Reads).verbs("apply").when("--check --stat --numstat"),
     row("git", Removes).verbs("rm"),
     row("git", Moves).verbs("mv"),
     row("git", Patches(Some(1))).verbs("apply").valued("-p -C --directory --exclude --include"),
@@ -153,6 +157,7 @@ const TABLE: &[Row] = &[
     row("git", Restores).verbs("stash checkout switch restore clean merge pull rebase cherry-pick revert am bisect \
         read-tree checkout-index sparse-checkout").valued("-s --source -e --exclude -m --message"),
     row("git", Saves("--output")).verbs("diff log show").valued("--output"),
+    row("git", Saves("-o --output")).verbs("archive").valued("-o --output --format"),
     row("git", Reads).verbs("status blame annotate grep shortlog describe reflog rev-parse rev-list ls-files ls-tree \
         ls-remote cat-file show-ref show-branch for-each-ref merge-base name-rev diff-tree diff-index diff-files \
         range-diff cherry check-ignore check-attr count-objects fsck var version help branch tag remote config fetch \
@@ -238,6 +243,10 @@ pub(super) struct Known {
     pub verb: &'static str,
     /// Without the subcommand.
     pub args: Args,
+}
+
+pub(super) fn has_row(program: &str) -> bool {
+    TABLE.iter().any(|row| among(row.programs, program))
 }
 
 pub(super) fn look_up(program: &str, words: &[Word]) -> Option<Known> {

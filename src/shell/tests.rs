@@ -29,6 +29,7 @@ fn with_tree<T>(work: impl FnOnce(&Surroundings) -> T) -> T {
     let scripts =
         r#"{"scripts": {"format": "prettier --write src", "lint": "eslint .", "loop": "npm run loop"}}"#;
     fs::write(root.join("package.json"), scripts).unwrap();
+    fs::write(root.join("deploy.sh"), "").unwrap();
     let mut config = Config::default();
     config.writers.insert("make codegen".into(), Globs::new(vec!["gen/**".into()]).unwrap());
     work(&Surroundings { root: &root, cwd: &root, config: &config })
@@ -109,6 +110,11 @@ fn a_footprint_holds_no_argument_but_paths() {
         ("npm install --token=hunter2 left-pad", "npm install"),
         ("python3 -c \"key = 'hunter2'; open('a', 'w').write(key)\"", "python3"),
         ("./deploy.sh hunter2", "deploy.sh"),
+        ("hunter2", "a command"),
+        ("sudo hunter2 --now", "a command"),
+        ("./hunter2", "a command"),
+        ("/usr/bin/hunter2", "a command"),
+        ("sh deploy.sh hunter2", "sh"),
     ] {
         let footprint = with_tree(|surroundings| Footprint::of_script(script, surroundings));
         assert_eq!(footprint.label, label);

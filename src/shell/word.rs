@@ -27,8 +27,24 @@ pub(super) struct Listing {
 
 #[derive(Debug)]
 pub(super) enum Source {
-    Find { cwd: PathBuf, starts: Vec<Word>, search: Search },
-    Git { cwd: PathBuf, pathspec: Vec<Word>, tracking: Tracking },
+    Find {
+        cwd: PathBuf,
+        starts: Vec<Word>,
+        search: Search,
+    },
+    /// `reversed` marks a diff that undoes the changes in its files when it is applied as it is.
+    Git {
+        cwd: PathBuf,
+        pathspec: Vec<Word>,
+        tracking: Tracking,
+        reversed: bool,
+    },
+    /// Names as `ls` prints them, which mean what they do in the folder of the command that takes them.
+    /// With `deep`, also the files below them.
+    Names {
+        names: Vec<Word>,
+        deep: bool,
+    },
 }
 
 impl Word {
@@ -42,6 +58,12 @@ impl Word {
 
     pub(super) fn listed(source: Source, filtered: bool) -> Self {
         Self { listing: Some(Listing { source: Rc::new(source), filtered }), ..Self::unknown() }
+    }
+
+    /// One name a line. Should a later command hide the text, these are still the names it can pass on.
+    pub(super) fn of_names(names: Vec<Self>) -> Self {
+        let text = joined(&names, "\n").into();
+        Self { text, ..Self::listed(Source::Names { names, deep: false }, false) }
     }
 
     /// Reads text in which a backslash marks each quoted character.
@@ -67,7 +89,11 @@ impl Word {
     }
 
     pub(super) fn listing(&self) -> Option<&Listing> {
-        self.listing.as_ref()
+        self.listing.as_ref().filter(|_| self.known().is_none())
+    }
+
+    pub(super) fn source(&self) -> Option<&Source> {
+        self.listing.as_ref().map(|listing| &*listing.source)
     }
 
     pub(super) fn filtered(&self) -> Self {

@@ -304,3 +304,68 @@ fn a_command_that_only_reads_starts_no_git() {
     bob.tries("git stash").denial();
     assert!(trace.exists());
 }
+
+#[test]
+fn a_saved_diff_is_judged_by_the_lines_that_it_shows() {
+    let repo = TestRepo::new();
+    let (alice, bob) = alice_and_bob(&repo);
+    bob.runs("sed -i 20s/.*/bob/ a");
+    bob.runs("git diff > ../own");
+    alice.runs("sed -i 1s/.*/alice/ a");
+    bob.runs("git diff > ../all");
+
+    for script in
+        ["git apply -R ../all", "patch -Rp1 < ../all", "patch -R a ../all", "git apply --cached ../all"]
+    {
+        assert_says(&bob.tries(script).denial(), &["a:1   alice"]);
+    }
+    assert_eq!(bob.tries("git apply --cached ../own && git commit -m x"), Answer::Pass);
+    bob.runs("git apply -R ../own");
+    assert_eq!(repo.read("a"), numbers(&[(1, "alice")]));
+}
+
+#[test]
+fn apply_patch_in_a_shell_cannot_delete_or_overwrite_anothers_work() {
+    let repo = TestRepo::new();
+    let (alice, bob) = alice_and_bob(&repo);
+    alice.runs("echo alice >> a");
+    let tries =
+        |body: &str| bob.tries(&format!("apply_patch <<'E'\n*** Begin Patch\n{body}\n*** End Patch\nE"));
+
+    for body in ["*** Delete File: a", "*** Add File: a\n+bob", "*** Update File: b\n*** Move to: a"] {
+        assert_says(&tries(body).denial(), &["a:21"]);
+    }
+    for body in ["*** Delete File: b", "*** Add File: new\n+bob", "*** Update File: a\n@@\n-1\n+bob"] {
+        assert_eq!(tries(body), Answer::Pass, "{body}");
+    }
+}
+
+#[test]
+fn a_takeover_counts_for_the_rest_of_its_script() {
+    let repo = TestRepo::new();
+    let (alice, bob) = alice_and_bob(&repo);
+    alice.runs("sed -i '1s/.*/alice/; 20s/.*/alice/' a");
+    let script = "saiguard claim --from alice a && git commit -qam x";
+    bob.tries(script).denial();
+
+    alice.event("SessionEnd");
+    bob.tries("saiguard claim --from alice b; git commit -am x").denial();
+    bob.tries("saiguard claim --from alice a:1 && git restore a").denial();
+    assert_eq!(bob.tries("saiguard claim --from alice && git restore a"), Answer::Pass);
+    bob.runs(script);
+
+    assert_eq!(repo.committed("a"), numbers(&[(1, "alice"), (20, "alice")]));
+}
+
+#[test]
+fn an_agent_cannot_uninstall_while_another_is_at_work() {
+    let repo = TestRepo::new();
+    let (alice, bob) = alice_and_bob(&repo);
+    alice.runs("echo alice >> a");
+
+    assert_says(&bob.tries("saiguard uninstall").denial(), &["protect alice, who is working"]);
+    assert_eq!(bob.tries("saiguard uninstall --help"), Answer::Pass);
+
+    alice.event("SessionEnd");
+    assert_eq!(bob.tries("saiguard uninstall"), Answer::Pass);
+}

@@ -15,6 +15,8 @@ const FROM_FILE: &str = "--pathspec-from-file";
 pub(super) struct GitReader<'a> {
     pub repo: &'a Repo,
     pub git: &'a GitCall,
+    /// What the script has added to the ignore rules so far.
+    pub ignore_rules: &'a [Word],
 }
 
 fn files(harm: Harm, paths: Paths, scope: Scope) -> Act {
@@ -25,6 +27,14 @@ fn files(harm: Harm, paths: Paths, scope: Scope) -> Act {
 fn reset_files(revision: Option<&Word>) -> [Act; 2] {
     let revision = revision.and_then(Word::known).map(str::to_owned);
     [files(Harm::Discard, Paths::everything(), Scope::Tracked(revision)), Act::Unstage(Paths::everything())]
+}
+
+/// The last part of each ignore rule, which some part of any path that it ignores must match.
+fn names_ignored_by(rules: &Word) -> impl Iterator<Item = Pattern> {
+    (rules.known().unwrap_or("*").lines())
+        .filter(|rule| !rule.starts_with(['#', '!']))
+        .filter_map(|rule| rule.trim_end().rsplit('/').find(|part| !part.is_empty()))
+        .map(|name| Pattern::new(name, Dialect::Shell))
 }
 
 impl GitReader<'_> {
@@ -259,8 +269,10 @@ impl GitReader<'_> {
         let args = self.args("-e --exclude");
         let forced =
             args.has("-f --force -i --interactive") || self.flag("clean.requireforce")? == Some(false);
-        // `-X` removes ignored files only, and those are nobody's work.
-        if !forced || args.has("-n --dry-run") || (args.has("-X") && !args.has("-e --exclude")) {
+        // `-X` removes ignored files only, which are nobody's work unless their rule is new.
+        let new_rules = self.ignore_rules.iter().chain(args.values("-e --exclude"));
+        let only = args.has("-X").then(|| new_rules.flat_map(names_ignored_by).collect::<Vec<_>>());
+        if !forced || args.has("-n --dry-run") || only.as_ref().is_some_and(Vec::is_empty) {
             return Ok(Vec::new());
         }
         let here = [Word::literal(".")];
@@ -269,7 +281,7 @@ impl GitReader<'_> {
             .map(|word| Pattern::new(word.text().trim_matches('/'), Dialect::Shell))
             .collect();
         let folders = args.has("-d") || !args.operands.is_empty();
-        Ok(vec![files(Harm::Discard, paths, Scope::Cleaned { folders, except })])
+        Ok(vec![files(Harm::Discard, paths, Scope::Cleaned { folders, except, only })])
     }
 
     fn operation(&self, verb: &str) -> Result<Vec<Act>> {

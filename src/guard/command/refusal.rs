@@ -113,6 +113,15 @@ impl Refusals<'_> {
             .hint("for another branch, work in a second tree: `git worktree add <folder outside this tree> [-b] <branch>`")
     }
 
+    pub fn uninstall(&self, agent: &Standing, files: &[FileSummary]) -> Failure {
+        let (name, state) = (&agent.record.name, agent.state.word());
+        self.refuse(
+            &format!("would remove the hooks that protect {name}, who is {state} in this tree"),
+            files,
+        )
+        .hint("leave that to the user, who can run it in a terminal of their own")
+    }
+
     pub fn rewind(&self, commit: ObjectId, maker: &AgentName) -> Failure {
         self.refuse(&format!("would take {maker}'s commit {} off this branch", commit.short()), &[])
             .hint("to undo a commit of your own, add one with `git revert <commit>`")

@@ -16,7 +16,7 @@ use crate::shell::{
 };
 
 /// Our commands that change something in the caller's name.
-const ACTING: &str = "run commit claim disclaim give discard rescue patch";
+const ACTING: &str = "run commit claim disclaim give discard rescue patch uninstall";
 
 /// Empty for a harmless script.
 pub fn threats(repo: &Repo, config: &Config, script: &str, cwd: &Path) -> Result<Vec<Threat>> {
@@ -72,7 +72,8 @@ impl Scan<'_> {
         let Some(verb) = git.verb.known().filter(|_| git.works_on(root) != Some(false)) else {
             return Ok(());
         };
-        let reader = GitReader { repo: self.repo, git };
+        let ignore_rules = if verb == "clean" { self.survey.ignore_rules.clone() } else { Vec::new() };
+        let reader = GitReader { repo: self.repo, git, ignore_rules: &ignore_rules };
         if git.is_built_in() {
             let label = format!("git {verb}");
             self.add(
@@ -116,8 +117,20 @@ impl Scan<'_> {
             "commit" if args.has("--all") => Some(Act::CommitAll),
             "commit" if !args.has("--amend") => Some(Act::CommitOwn),
             "claim" => {
-                Some(Act::Claim { paths: self.claimed(&args, &cwd), from: named_agent(args.value("--from")) })
+                let is_path = |word: &Word| {
+                    !word.text().contains(':')
+                        && matches!(
+                            Place::of(&word.path_from(&cwd), self.repo.root(), false),
+                            Place::Inside(_)
+                        )
+                };
+                Some(Act::Claim {
+                    paths: self.claimed(&args, &cwd),
+                    from: named_agent(args.value("--from")),
+                    whole: name.is_none() && args.operands.iter().all(is_path),
+                })
             }
+            "uninstall" => Some(Act::Uninstall),
             _ => None,
         };
         self.add(&format!("saiguard {verb}"), named_agent(name).map(Act::UseName).into_iter().chain(act));
@@ -156,6 +169,15 @@ fn act_of(Touch { action, paths, tracking, .. }: Touch) -> Option<Act> {
         Action::Replace(incoming) => {
             Act::Files { harm: Harm::Overwrite, paths, scope: Scope::Dropped(incoming) }
         }
+        Action::Undo(diff) => {
+            let any = if tracking == Tracking::Tracked { Scope::Tracked(None) } else { Scope::All };
+            Act::Files { harm: Harm::Discard, paths, scope: diff.map_or(any, Scope::ShownBy) }
+        }
+        Action::Stage(diff) => Act::Files {
+            harm: Harm::Stage,
+            paths,
+            scope: diff.map_or(Scope::Unstaged(tracking), Scope::ShownBy),
+        },
         Action::Move { from, to } => Act::Move { from, to },
         Action::Edit | Action::Format | Action::Restore => return None,
     })

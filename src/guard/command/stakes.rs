@@ -11,7 +11,7 @@ use super::Circumstances;
 use super::threat::{Act, Harm, Scope, Threat};
 use crate::identity::Identity;
 use crate::model::{ChangeId, Entry, Mark, ObjectId, Owner, RepoPath};
-use crate::shell::{Incoming, Paths, Tracking};
+use crate::shell::{Incoming, Paths, Pattern, Tracking};
 use crate::tracker::Tracker;
 use crate::weave::{Body, FileWeave};
 
@@ -110,7 +110,7 @@ fn observe(tracker: &mut Tracker, threats: &[Threat], scanned: &mut bool) -> Res
                 bounds.extend(paths.bounds());
             }
             Act::Move { from, .. } => bounds.extend([from.clone()].into_iter().filter(exists)),
-            Act::Claim { paths, from: None } => bounds.extend(paths.iter().cloned()),
+            Act::Claim { paths, from: None, .. } => bounds.extend(paths.iter().cloned()),
             _ => {}
         }
     }
@@ -176,12 +176,15 @@ impl Stake {
             Scope::Merging | Scope::Staged => return self.staged.as_deref().map(Reached::all),
             Scope::Unstaged(tracking) => return self.is(*tracking).then(|| self.unstaged()),
             Scope::Dropped(incoming) => return exists.then(|| self.dropped_for(incoming)),
-            Scope::Cleaned { folders, except } => {
+            Scope::ShownBy(diff) => return Some(self.shown_by(diff.text())),
+            Scope::Cleaned { folders, except, only } => {
                 let name = self.path.as_bytes().to_str_lossy();
                 let spared = except.iter().any(|pattern| {
                     pattern.matches(&name) || name.split('/').any(|part| pattern.matches(part))
                 });
-                exists && !self.in_index && (*folders || !self.in_untracked_folder) && !spared
+                let matches = |pattern: &Pattern| name.split('/').any(|part| pattern.matches(part));
+                let chosen = only.as_ref().is_none_or(|patterns| patterns.iter().any(matches));
+                exists && !self.in_index && (*folders || !self.in_untracked_folder) && chosen && !spared
             }
         };
         whole.then(|| Reached::all(&self.working))
@@ -200,6 +203,26 @@ impl Stake {
             }
         }
         Reached { file: &self.working, owners }
+    }
+
+    /// The changes that the file would lack if `diff` were taken back.
+    fn shown_by(&self, diff: &str) -> Reached<'_> {
+        let file = &*self.working;
+        let signed =
+            |sign: char| diff.lines().filter_map(move |line| line.strip_prefix(sign).map(str::as_bytes));
+        let mut added: HashMap<&[u8], usize> = HashMap::default();
+        for line in signed('+') {
+            *added.entry(line.trim_ascii()).or_default() += 1;
+        }
+        let working = file.weave().working();
+        let mut undone: Vec<&[u8]> = signed('-').collect();
+        for line in working.lines() {
+            match added.get_mut(line.trim_ascii()).filter(|left| **left > 0) {
+                Some(left) => *left -= 1,
+                None => undone.push(line),
+            }
+        }
+        Reached { file, owners: missing_from(file, &undone.join(&b'\n')).map(Mark::owner).collect() }
     }
 
     fn dropped_for(&self, incoming: &Incoming) -> Reached<'_> {

@@ -1,7 +1,7 @@
 //! What a script would do to uncommitted work, whoever owns it.
 
 use crate::model::{AgentName, RepoPath};
-use crate::shell::{Incoming, Paths, Pattern, Tracking};
+use crate::shell::{Incoming, Paths, Pattern, Tracking, Word};
 
 /// One step of a script that the guard must weigh, or that changes what later steps would hit.
 #[derive(Clone, Debug)]
@@ -37,7 +37,10 @@ pub enum Act {
     Claim {
         paths: Vec<RepoPath>,
         from: Option<AgentName>,
+        /// It takes all of these paths for the caller, and not some lines or paths that only the run knows.
+        whole: bool,
     },
+    Uninstall,
     /// The script is past the limits of the parser.
     Unreadable,
 
@@ -84,6 +87,8 @@ pub enum Scope {
     Missing,
     /// Those that the new content lacks.
     Dropped(Incoming),
+    /// Those that this diff shows.
+    ShownBy(Word),
     /// All, in files that the index or HEAD has, or else this revision.
     Tracked(Option<String>),
     /// All, in files that this revision has.
@@ -97,6 +102,8 @@ pub enum Scope {
     Cleaned {
         folders: bool,
         except: Vec<Pattern>,
+        /// If given, a file counts only where one of these matches its name or a folder's.
+        only: Option<Vec<Pattern>>,
     },
 }
 
@@ -114,9 +121,10 @@ impl Act {
 
     pub fn depends_on_index(&self) -> bool {
         match self {
-            Self::Files { scope, .. } => {
-                !matches!(scope, Scope::All | Scope::Dropped(_) | Scope::Existing(Tracking::Any))
-            }
+            Self::Files { scope, .. } => !matches!(
+                scope,
+                Scope::All | Scope::Dropped(_) | Scope::ShownBy(_) | Scope::Existing(Tracking::Any)
+            ),
             act => matches!(act, Self::Commit { .. }),
         }
     }

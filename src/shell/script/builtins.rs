@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::expand::with_escapes_read;
-use super::{Input, Invocation, Outcome, Shell, Step};
+use super::{Input, Invocation, Outcome, Shell, Step, listings};
 use crate::shell::args::among;
 use crate::shell::table::{Does, look_up};
 use crate::shell::word::{Source, is_known, joined, unknown_folder};
@@ -34,7 +34,11 @@ impl Shell<'_> {
             }
             "read" | "mapfile" | "readarray" => {
                 let names = Args::parse(words, "-d -p -n -u").operands;
-                let listing = input.text.clone().filter(|text| text.listing().is_some() && names.len() == 1);
+                let listing = input.text.as_ref().map(|text| match text.listing() {
+                    Some(_) if names.len() == 1 => text.clone(),
+                    // Any of the columns may be the name.
+                    _ => text.filtered(),
+                });
                 for name in &names {
                     self.set(name.text(), vec![listing.clone().unwrap_or_else(Word::unknown)]);
                 }
@@ -79,9 +83,8 @@ impl Shell<'_> {
     /// What `command` prints, where that can be told.
     pub(super) fn output_of(&self, command: &Invocation) -> Option<Word> {
         let words = &command.args[..];
-        let lines = |words: &[Word]| {
-            let names: Vec<Word> = words.iter().flat_map(|word| word.expanded(&command.cwd)).collect();
-            Word::literal(joined(&names, "\n"))
+        let expanded = |words: &[Word]| -> Vec<Word> {
+            words.iter().flat_map(|word| word.expanded(&command.cwd)).collect()
         };
         Some(match (command.program.as_str(), words) {
             ("echo", [only]) if only.listing().is_some() => only.clone(),
@@ -89,13 +92,12 @@ impl Shell<'_> {
                 Word::literal(with_escapes_read(&joined(rest, " ")))
             }
             ("echo", [flag, rest @ ..]) if flag.text() == "-n" => Word::literal(joined(rest, " ")),
-            ("echo", _) => Word::literal(joined(words, " ")),
+            ("echo", _) => Word::literal(joined(&expanded(words), " ")),
             ("printf", [format]) => Word::literal(with_escapes_read(format.text())),
             ("printf", [format, rest @ ..]) if among("%s %s\\n %s\\0", format.text()) => {
-                Word::literal(joined(rest, "\n"))
+                Word::of_names(expanded(rest))
             }
             ("cat", []) | ("sort" | "uniq" | "tee", _) => command.input.clone()?,
-            ("grep" | "egrep" | "rg" | "head" | "tail", _) => command.input.as_ref()?.filtered(),
             ("pwd", _) => Word::literal(command.cwd.to_string_lossy()),
             ("mktemp", _) if words.iter().all(|word| among("-d -q -u", word.text())) => {
                 Word::literal(std::env::temp_dir().join("tmp.XXXXXXXXXX").to_string_lossy())
@@ -105,14 +107,16 @@ impl Shell<'_> {
                 Word::literal(path.known()?.rsplit_once('/').map_or(".", |(folder, _)| folder))
             }
             ("realpath", [path]) => Word::literal(path.path_from(&command.cwd).to_string_lossy()),
-            ("ls", [first, ..]) if first.text().contains("*.") => lines(words),
             ("git", _) => return self.git_output(&GitCall::of(command)?),
-            _ => return None,
+            _ => return listings::printed_by(command),
         })
     }
 
     fn git_output(&self, git: &GitCall) -> Option<Word> {
-        let args = Args::parse(&git.args, "");
+        let args = Args::parse(&git.args, "--output");
+        let or_here =
+            |words: &[Word]| if words.is_empty() { vec![Word::literal(".")] } else { words.to_vec() };
+        let reversed = git.verb.text() == "diff" && args.has("-R");
         let (tracking, pathspec) = match git.verb.text() {
             "rev-parse" if args.has("--show-toplevel") => {
                 return git.works_on(self.root)?.then(|| Word::literal(self.root.to_string_lossy()));
@@ -130,7 +134,16 @@ impl Shell<'_> {
                     (true, false) => Tracking::Untracked,
                     (false, _) => Tracking::Tracked,
                 };
-                (tracking, if args.operands.is_empty() { vec![Word::literal(".")] } else { args.operands })
+                (tracking, or_here(&args.operands))
+            }
+            "status" => (Tracking::Any, args.operands),
+            "ls-tree" => (Tracking::Tracked, or_here(args.operands_from(1))),
+            "grep" if args.has(listings::ONLY_NAMES) => {
+                (Tracking::Tracked, or_here(args.operands_from(args.separator.unwrap_or(1))))
+            }
+            // An archive stands for its files, in case it is unpacked over them.
+            "archive" if !args.has("--prefix --remote") => {
+                (Tracking::Tracked, or_here(Args::parse(&git.args, "-o --output --format").operands_from(1)))
             }
             // A whole diff stands for its files too, in case it is applied in reverse.
             "diff" if !args.operand(0).contains("..") => (
@@ -146,6 +159,6 @@ impl Shell<'_> {
         };
         // Which of these files git lists depends on its index.
         git.works_on(self.root)?
-            .then(|| Word::listed(Source::Git { cwd: git.cwd.clone(), pathspec, tracking }, true))
+            .then(|| Word::listed(Source::Git { cwd: git.cwd.clone(), pathspec, tracking, reversed }, true))
     }
 }

@@ -6,6 +6,7 @@
 mod builtins;
 mod documents;
 mod expand;
+mod listings;
 mod syntax;
 mod wrappers;
 
@@ -58,6 +59,8 @@ pub struct Invocation {
     /// Standard input, where the script spells it out.
     pub input: Option<Word>,
     pub input_file: Option<Word>,
+    /// What it prints, where that can be told.
+    pub(super) output: Option<Word>,
     /// The steps after it are all that it does.
     pub(super) followed: bool,
     inside_run: bool,
@@ -72,6 +75,17 @@ impl Invocation {
     /// What the script has set a variable to.
     pub fn variable(&self, name: &str) -> Option<&Word> {
         self.variables.get(name)?.first()
+    }
+
+    /// Whether the first word names a file to run. One that does not may be anything, such as a password.
+    pub(super) fn exists(&self) -> bool {
+        let Some(typed) = self.leading.last() else { return false };
+        if typed.text().contains('/') {
+            return typed.path_from(&self.cwd).is_file();
+        }
+        let file = [self.program.as_str(), std::env::consts::EXE_SUFFIX].concat();
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        std::env::split_paths(&search_path).any(|folder| folder.join(&file).is_file())
     }
 
     /// Whether the command, or one of its wrappers, starts with these words.

@@ -65,6 +65,7 @@ impl Shell<'_> {
                     cwd: shell.scope.cwd.clone(),
                     input: input.text.clone(),
                     input_file: input.file.clone(),
+                    output: None,
                     followed: false,
                     inside_run: shell.scope.inside_run,
                     variables: shell.scope.variables.clone(),
@@ -93,6 +94,7 @@ impl Shell<'_> {
         };
         followed.unwrap_or_else(|| {
             let output = self.output_of(&command);
+            command.output.clone_from(&output);
             let at = self.script.steps.len();
             self.script.steps.push(Step::Run(command.clone()));
             if command.program == "saiguard" {
@@ -174,7 +176,11 @@ impl Shell<'_> {
 
     fn xargs(&mut self, command: &Invocation) -> Outcome {
         let args = Args::parse_leading(&command.args, "-I -n -P -L -d -s -a -E -i? --max-args --max-procs");
-        let items = match command.input.as_ref().filter(|_| !args.has("-a --arg-file -d")) {
+        let items = match command.input.as_ref().filter(|_| !args.has("-a --arg-file")) {
+            Some(list) if args.has("-d --delimiter") => vec![list.filtered()],
+            Some(list) if list.known().is_some() && args.has("-I -i --replace -0 --null") => {
+                list.text().lines().map(Word::literal).collect()
+            }
             Some(list) if list.known().is_some() => {
                 list.text().split_whitespace().map(Word::literal).collect()
             }

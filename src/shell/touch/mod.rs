@@ -1,5 +1,6 @@
 //! Turns a script's steps into the paths they change, by the rows of the table.
 
+mod patches;
 mod tools;
 mod transfer;
 
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::args::among;
 use super::git::RUN_HOOKS;
 use super::paths::Place;
-use super::table::{Does, Known, look_up};
+use super::table::{Does, Known, has_row, look_up};
 use super::word::{Listing, Source};
 use super::{Args, GitCall, Invocation, Paths, Pathspec, Step, Surroundings, Tracking, Word};
 use crate::model::RepoPath;
@@ -28,6 +29,10 @@ pub enum Action {
     },
     Format,
     Restore,
+    /// Takes back the changes that this diff shows, or any.
+    Undo(Option<Word>),
+    /// Stages the changes that this diff shows, or any, and writes no working file.
+    Stage(Option<Word>),
 }
 
 /// The content that replaces a file.
@@ -60,6 +65,8 @@ pub struct Survey<'a> {
     drafts: HashMap<PathBuf, Word>,
     /// Files that earlier steps read.
     read: HashSet<PathBuf>,
+    /// Text that the steps so far have added to git's ignore rules. It is unknown after any other change to them.
+    pub ignore_rules: Vec<Word>,
     /// What the current step changes.
     pub touches: Vec<Touch>,
     /// The current step may change more than `touches` says.
@@ -74,6 +81,7 @@ impl<'a> Survey<'a> {
             surroundings,
             drafts: HashMap::new(),
             read: HashSet::new(),
+            ignore_rules: Vec::new(),
             touches: Vec::new(),
             open_ended: false,
             label: String::new(),
@@ -89,7 +97,11 @@ impl<'a> Survey<'a> {
                 self.label = "a redirection".into();
                 let incoming = content.as_ref().map_or(Incoming::Unknown, Incoming::of);
                 let action = if *append { Action::Edit } else { Action::Replace(incoming) };
+                let earlier_rules = self.ignore_rules.len();
                 self.files(&action, std::slice::from_ref(target), cwd);
+                if let Some(added) = content.as_ref().filter(|_| *append) {
+                    self.ignore_rules[earlier_rules..].fill(added.clone());
+                }
                 let content = content.clone().filter(|_| !append);
                 self.drafts.insert(target.path_from(cwd), content.unwrap_or_else(Word::unknown));
             }
@@ -103,15 +115,19 @@ impl<'a> Survey<'a> {
         let name = command.program.rsplit('/').next().unwrap_or_default();
         let is_plain =
             name.len() <= 32 && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-+".contains(c));
+        let is_program = is_plain && (has_row(&command.program) || command.exists());
         let verb = match (&known, &git) {
             (Some(known), _) => known.verb.replace('/', " "),
             (None, Some(git)) if among(RUN_HOOKS, git.verb.text()) => git.verb.text().into(),
             _ => String::new(),
         };
-        format!("{} {verb}", if is_plain { name } else { "a command" })
+        format!("{} {verb}", if is_program { name } else { "a command" })
             .trim_end()
             .clone_into(&mut self.label);
         self.configured(command);
+        if git.as_ref().is_some_and(names_ignore_file) {
+            self.ignore_rules.push(Word::unknown());
+        }
         match (known, git) {
             _ if command.followed => {}
             (Some(known), Some(git)) => self.git(&known, &git, command),
@@ -180,6 +196,7 @@ impl<'a> Survey<'a> {
                 self.save(&files.collect::<Vec<_>>(), command);
             }
             Does::Patches(strip) => self.patch(strip, args, command, cwd),
+            Does::Unpacks => self.unpack(command),
             Does::Interprets(options) => self.interpret(options, args, command),
             Does::Locks(locks) => self.project_files(None, locks, args, cwd),
             Does::Manages { manifest, locks } => self.project_files(Some(manifest), locks, args, cwd),
@@ -208,7 +225,8 @@ impl<'a> Survey<'a> {
                 Action::Replace(command.input.as_ref().map_or(Incoming::Unknown, Incoming::of))
             };
             self.files(&action, std::slice::from_ref(file), &cwd);
-            self.drafts.insert(path, command.input.clone().unwrap_or_else(Word::unknown));
+            let content = if command.program == "git" { &command.output } else { &command.input };
+            self.drafts.insert(path, content.clone().unwrap_or_else(Word::unknown));
         }
     }
 
@@ -227,6 +245,9 @@ impl<'a> Survey<'a> {
 
     /// As `inside`, but a folder that holds the working tree stands for all of it.
     fn folder(&mut self, path: &Path, follow: bool) -> Option<RepoPath> {
+        if [".gitignore", "info/exclude", "git/ignore"].iter().any(|name| path.ends_with(name)) {
+            self.ignore_rules.push(Word::unknown());
+        }
         let above = Place::of(path, self.surroundings.root, follow) == Place::Above;
         if above { Some(RepoPath::default()) } else { self.inside(path, follow) }
     }
@@ -238,7 +259,7 @@ impl<'a> Survey<'a> {
     fn each(&mut self, action: &Action, words: &[Word], cwd: &Path, recursive: bool) {
         for word in words.iter().flat_map(|word| word.expanded(cwd)) {
             if let Some(listing) = word.listing() {
-                self.listed(action, listing, recursive);
+                self.listed(action, listing, cwd, recursive);
             } else if !matches!(word.text(), "" | "-") {
                 let follow =
                     matches!(action, Action::Edit | Action::Replace(_)) || word.text().ends_with('/');
@@ -249,7 +270,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    fn listed(&mut self, action: &Action, listing: &Listing, contents: bool) {
+    fn listed(&mut self, action: &Action, listing: &Listing, used_in: &Path, contents: bool) {
         self.open_ended |= listing.filtered;
         let certain = !listing.filtered;
         match &*listing.source {
@@ -273,10 +294,22 @@ impl<'a> Survey<'a> {
                     }
                 }
             }
-            Source::Git { cwd, pathspec, tracking } => {
+            Source::Names { names, deep } => {
+                let earlier = self.touches.len();
+                self.each(action, names, used_in, contents || *deep);
+                self.touches[earlier..].iter_mut().for_each(|touch| touch.certain &= certain);
+            }
+            Source::Git { cwd, pathspec, tracking, .. } => {
                 let paths = Paths::Spec(Pathspec::new(pathspec, cwd, self.surroundings.root));
                 self.touches.push(Touch { action: action.clone(), paths, tracking: *tracking, certain });
             }
         }
     }
+}
+
+/// Whether git is told to take ignore rules from another file, for this call or from now on.
+fn names_ignore_file(git: &GitCall) -> bool {
+    const KEY: &str = "core.excludesfile";
+    let sets_it = || git.args.windows(2).any(|pair| pair[0].text().eq_ignore_ascii_case(KEY));
+    git.setting(KEY).is_some() || (git.verb.text() == "config" && sets_it())
 }

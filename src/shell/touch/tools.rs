@@ -1,16 +1,14 @@
-//! Editors, patches, interpreters, package managers and formatters.
+//! Editors, interpreters, package managers and formatters.
 
 use std::path::{Path, PathBuf};
 
-use super::{Action, Incoming, Survey};
+use super::{Action, Survey};
 use crate::model::RepoPath;
-use crate::shell::inline::{written_by_patch, written_by_script};
+use crate::shell::inline::written_by_script;
 use crate::shell::paths::{Dialect, Pattern, split_at_wildcard};
 use crate::shell::table::{PROJECT_OPTIONS, Reach};
 use crate::shell::word::is_known;
 use crate::shell::{Args, Invocation, Paths, Word};
-
-const LARGEST_PATCH: u64 = 16 << 20;
 
 impl Survey<'_> {
     pub(super) fn edit_in_place(&mut self, script_options: &str, args: &Args, command: &Invocation) {
@@ -26,55 +24,6 @@ impl Survey<'_> {
         }
         self.open_ended |= command.program == "chmod" && args.has("-R --recursive");
         self.files(&Action::Edit, &files, &command.cwd);
-    }
-
-    pub(super) fn patch(&mut self, strip: Option<usize>, args: &Args, command: &Invocation, cwd: &Path) {
-        let is_patch = command.program == "patch";
-        let folder =
-            args.value("-d --directory").map_or_else(|| cwd.to_owned(), |folder| folder.path_from(cwd));
-        self.open_ended = true;
-        if args.has("-o --exclude --include") {
-            return;
-        } else if is_patch && let Some(file) = args.operands.first() {
-            return self.files(&Action::Edit, std::slice::from_ref(file), &folder);
-        }
-        if let Some(listing) =
-            command.input.as_ref().and_then(Word::listing).filter(|_| args.has("-R --reverse"))
-        {
-            // `git diff | git apply -R`
-            return self.listed(&Action::Replace(Incoming::Unknown), listing, false);
-        }
-        let strip = args.value("-p --strip").and_then(|count| count.text().parse().ok()).or(strip);
-        let named = args.values("-i --input").chain(&args.operands).flat_map(|word| word.expanded(cwd));
-        let mut patches: Vec<Word> = named.filter(|word| word.text() != "-").collect();
-        if patches.is_empty() {
-            patches.extend(command.input_file.clone());
-        }
-        let texts: Vec<Word> = if patches.is_empty() {
-            command.input.iter().cloned().collect()
-        } else {
-            patches.iter().filter_map(|word| self.content(word, cwd)).collect()
-        };
-        for text in texts {
-            // A diff made by git names its paths from the top, wherever it is applied.
-            let from_top = !is_patch && !args.has("--directory") && text.text().contains("diff --git ");
-            let folder = if from_top { self.surroundings.root } else { &folder };
-            let files: Vec<Word> =
-                written_by_patch(text.text(), strip).into_iter().map(Word::literal).collect();
-            self.files(&Action::Edit, &files, folder);
-        }
-    }
-
-    fn content(&self, file: &Word, cwd: &Path) -> Option<Word> {
-        // `apply_patch` takes the text itself.
-        if file.text().contains('\n') {
-            return Some(file.clone());
-        }
-        let path = file.path_from(cwd);
-        self.drafts.get(&path).cloned().or_else(|| {
-            path.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST_PATCH)?;
-            Some(Word::literal(String::from_utf8_lossy(&std::fs::read(path).ok()?)))
-        })
     }
 
     pub(super) fn interpret(&mut self, options: &str, args: &Args, command: &Invocation) {

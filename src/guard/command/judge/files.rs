@@ -1,5 +1,6 @@
 //! Steps that reach working files or the index.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -20,6 +21,13 @@ impl Judge<'_, '_> {
     /// Whether the caller may do `harm` to a change by `owner`. `named`: the command singles this file out.
     pub(super) fn may(&self, harm: Harm, owner: &Owner, path: &RepoPath, named: bool) -> bool {
         let me = self.me;
+        // After a claim of some lines only, git's hooks will tell whether a commit holds others.
+        let is_checked_later = harm == Harm::Commit && !self.circumstances.hooks_off;
+        let taken = (self.takeovers.iter())
+            .filter(|claim| claim.whole || is_checked_later)
+            .filter(|claim| claim.paths.iter().any(|folder| path.is_within(folder)))
+            .fold(Cow::Borrowed(owner), |owner, claim| Cow::Owned(owner.handed(&claim.from, &me.actor)));
+        let owner = &*taken;
         let settled = owner.settled(&me.actor);
         let is_presumed_mine = owner.state() == State::Presumed
             && owner.candidates().all(|agent| me.speaks_for(&agent.into()))
@@ -76,7 +84,8 @@ impl Judge<'_, '_> {
         if !foreign.is_empty() {
             return self.refusals(command).files(harm, paths, &foreign).map(Some);
         }
-        if harm == Harm::Stage {
+        // A known diff stages only the lines that were just judged.
+        if harm == Harm::Stage && !matches!(scope, Scope::ShownBy(_)) {
             for stake in within(&mut self.stakes, paths).filter(|stake| stake.reached(scope, false).is_some())
             {
                 (stake.staged, stake.in_index) = (Some(stake.working.clone()), true);

@@ -28,8 +28,16 @@ pub struct Judge<'a, 'r> {
     stash: Option<Vec<Option<ObjectId>>>,
     /// Where the script has claimed what was unattributed or presumed.
     claimed: Vec<RepoPath>,
+    takeovers: Vec<Takeover>,
     /// What each commit would hold that git's hooks will not see.
     pub unchecked_commits: Vec<Vec<PathChange>>,
+}
+
+/// A `saiguard claim --from` earlier in the script, of an agent that no longer holds its changes.
+struct Takeover {
+    from: Actor,
+    paths: Vec<RepoPath>,
+    whole: bool,
 }
 
 impl<'a, 'r> Judge<'a, 'r> {
@@ -47,6 +55,7 @@ impl<'a, 'r> Judge<'a, 'r> {
             head: (tracker.head(), 0),
             stash: None,
             claimed: Vec::new(),
+            takeovers: Vec::new(),
             unchecked_commits: Vec::new(),
             tracker,
             me,
@@ -86,6 +95,10 @@ impl<'a, 'r> Judge<'a, 'r> {
             Act::Move { from, to } => return self.rename(command, from, to),
             Act::Autostash => return self.autostash(command),
             Act::ChangeBranch => return self.change_branch(command),
+            Act::Uninstall => {
+                let reliant = self.agent_at_work()?;
+                return Ok(reliant.map(|(agent, files)| self.refusals(command).uninstall(&agent, &files)));
+            }
             Act::Rewind(revision) => return self.rewind(command, revision),
             Act::Stash(step) => return self.stash_step(command, *step),
             Act::UseName(name) => return self.use_name(command, name),
@@ -98,8 +111,13 @@ impl<'a, 'r> Judge<'a, 'r> {
                 (stake.staged, stake.in_index) = (None, stake.is_in_base());
             }),
             Act::Track(paths) => within(&mut self.stakes, paths).for_each(|stake| stake.in_index = true),
-            Act::Claim { paths, from: None } if !self.circumstances.hooks_off => {
+            Act::Claim { paths, from: None, .. } if !self.circumstances.hooks_off => {
                 self.claimed.extend_from_slice(paths);
+            }
+            Act::Claim { paths, from: Some(from), whole } => {
+                if !self.others().any(|agent| agent.record.name == *from && agent.holds) {
+                    self.takeovers.push(Takeover { from: from.into(), paths: paths.clone(), whole: *whole });
+                }
             }
             Act::CommitOwn | Act::CommitAll => self.head.1 += 1,
             Act::Claim { .. } => {}
@@ -113,7 +131,7 @@ impl<'a, 'r> Judge<'a, 'r> {
             Act::CommitAll => {
                 ("commit work that is not its own", self.everyones_changes(|owner| !me.owns(owner))?)
             }
-            Act::Claim { paths, from: None } => {
+            Act::Claim { paths, from: None, .. } => {
                 let is_yours = |owner: &Owner| {
                     owner.has_author(&Actor::Person)
                         && owner.agents().iter().all(|agent| me.agent() == Some(agent))

@@ -8,9 +8,15 @@ use crate::guard::command::threat::{Harm, StashStep};
 use crate::guard::commit::other_makers;
 use crate::ledger::{AgentState, Standing};
 use crate::model::{AgentName, Failure, ObjectId, Owner};
+use crate::tracker::FileSummary;
 
 impl Judge<'_, '_> {
     pub(super) fn change_branch(&mut self, command: &str) -> Result<Option<Failure>> {
+        Ok(self.agent_at_work()?.map(|(agent, files)| self.refusals(command).change_branch(&agent, &files)))
+    }
+
+    /// Another agent that is working or still holds uncommitted changes, and the changes that others hold.
+    pub(super) fn agent_at_work(&mut self) -> Result<Option<(Standing, Vec<FileSummary>)>> {
         let holders: Vec<Standing> = self.others().filter(|agent| agent.holds).cloned().collect();
         if holders.is_empty() {
             return Ok(None);
@@ -21,7 +27,8 @@ impl Judge<'_, '_> {
             agent.state == AgentState::Working
                 || theirs.iter().flat_map(|file| &file.changes).any(|change| has_part(agent, change.owner()))
         };
-        Ok(holders.iter().find(is_affected).map(|agent| self.refusals(command).change_branch(agent, &theirs)))
+        let agent = holders.iter().find(is_affected).cloned();
+        Ok(agent.map(|agent| (agent, theirs)))
     }
 
     pub(super) fn other_maker(&self, commit: Option<ObjectId>) -> Result<Option<AgentName>> {
