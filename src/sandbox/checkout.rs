@@ -1,4 +1,4 @@
-//! Brings a kept sandbox to a tree, writing only what differs and leaving nothing of the last run but build output.
+//! Brings a kept sandbox to a tree, writing only what differs and leaving nothing of another tree but caches.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -51,13 +51,13 @@ impl Sandbox<'_> {
         let changes = repo.tree_changes(previous, tree)?;
         link_or_copy(&self.saved_index(), &borrower.index())?;
         let copied = self.source.inventory.tops();
-        let (cleaned, touched) = std::thread::scope(|scope| {
+        let (cleaned, built, touched) = std::thread::scope(|scope| {
             let cleaning = scope.spawn(|| borrower.clean(copied, false));
+            let listing = scope.spawn(|| if previous == tree { Ok(Vec::new()) } else { borrower.ignored() });
             let touched = borrower.touched();
-            (cleaning.join(), touched)
+            (cleaning.join(), listing.join(), touched)
         });
-        let (Ok(Ok(())), Ok(touched)) = (cleaned, touched) else { return Ok(None) };
-        let a_file_has_gone = changes.iter().any(|change| change.new.is_none());
+        let (Ok(Ok(())), Ok(Ok(built)), Ok(touched)) = (cleaned, built, touched) else { return Ok(None) };
         let stale: BTreeSet<RepoPath> =
             changes.into_iter().map(|change| change.path).chain(touched).collect();
         let is_stale = |name: &str| stale.iter().any(|path| path.file_name() == name.as_bytes());
@@ -82,15 +82,20 @@ impl Sandbox<'_> {
         }
         borrower.refresh(&written.iter().map(|(path, _)| *path).collect::<Vec<_>>())?;
 
-        if a_file_has_gone {
-            // What was built from it would stay, and no build tool need notice. Tagged caches track their inputs.
-            let mut keep = borrower.ignored()?;
-            keep.retain(|path| self.root.join(path.to_path_buf()).join("CACHEDIR.TAG").exists());
-            borrower.clean(&[&keep, copied].concat(), true)?;
-        } else if is_stale(".gitignore") {
+        // What another tree built could stand in for what this one fails to build.
+        let (caches, output): (Vec<_>, Vec<_>) = built.into_iter().partition(|path| self.is_cache(path));
+        if output.iter().any(|path| !copied.iter().any(|top| path.is_within(top))) {
+            borrower.clean(&[&caches, copied].concat(), true)?;
+        }
+        if is_stale(".gitignore") {
             borrower.clean(copied, false)?;
         }
         Ok(Some(borrower))
+    }
+
+    /// A folder whose tool tracks its inputs. Bytecode is removed with its source.
+    fn is_cache(&self, path: &RepoPath) -> bool {
+        path.file_name() == b"__pycache__" || self.root.join(path.to_path_buf()).join("CACHEDIR.TAG").exists()
     }
 
     /// Now, or the next second if anything here dates from this one: many caches compare whole seconds.

@@ -19,9 +19,9 @@ fn sandboxes(repo: &TestRepo) -> Vec<PathBuf> {
 }
 
 #[test]
-fn build_output_stays_and_nothing_else_does() {
+fn tagged_build_output_stays_and_nothing_else_does() {
     let repo = ignoring("build/\n");
-    let mess = "mkdir build; : > build/out; : > stray; echo x >> b; git add b; rm -r d; ln -s /nowhere d; : > $TMPDIR/x
+    let mess = "mkdir build; : > build/out; : > build/CACHEDIR.TAG; : > stray; echo x >> b; git add b; rm -r d; ln -s /nowhere d; : > $TMPDIR/x
                 git update-index --assume-unchanged a; echo x >> a; git tag mess; git config my.key 1; echo stray >> .git/info/exclude";
     repo.verdict(mess, replacing("a", 5, "five"), "pass");
     let is_clean = "test -e build/out; test ! -e stray; test ! -e $TMPDIR/x; test -z \"$(git tag)$(git config my.key)\"
@@ -45,8 +45,9 @@ fn what_was_built_from_one_patchs_new_file_is_gone_for_the_next() {
 
 #[test]
 fn a_changed_file_is_dated_a_whole_second_after_all_that_came_before() {
-    let repo = ignoring("out\n");
-    let build = "second() { date -r $1 +%s; }; if [ ! -e out ] || [ $(second a) -gt $(second out) ]; then cp -p a out; fi";
+    let repo = ignoring("cache\n");
+    let build = "mkdir -p cache; cd cache; : > CACHEDIR.TAG; second() { date -r $1 +%s; }
+                 if [ ! -e out ] || [ $(second ../a) -gt $(second out) ]; then cp -p ../a out; fi";
     for word in ["aa", "bb", "cc", "dd"] {
         repo.verdict(&format!("{build}; grep {word} out"), replacing("a", 5, word), "pass");
     }
@@ -176,4 +177,14 @@ fn sandboxes_go_with_uninstall_and_with_their_repository() {
     assert_eq!(sandboxes(&repo).len(), 1);
     repo.saiguard(&["uninstall"]).ok();
     assert_eq!(sandboxes(&repo), [] as [PathBuf; 0]);
+}
+
+#[test]
+fn what_one_patch_built_cannot_pass_the_next() {
+    let repo = ignoring("*.out\ndist/\n");
+    let check =
+        "if grep five a; then mkdir -p dist; : > dist/x; : > d/x.out; fi; test -e dist/x -o -e d/x.out";
+    repo.verdict(check, replacing("a", 5, "five"), "pass");
+    repo.verdict("test -e dist/x", replacing("a", 5, "five"), "pass");
+    repo.verdict(check, replacing("a", 6, "six"), "broken-before");
 }
