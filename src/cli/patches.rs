@@ -105,8 +105,12 @@ pub enum Ground {
     Worktree,
 }
 
-fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
-    text.parse().map_or_else(|_| humantime::parse_duration(text), |seconds| Ok(Duration::from_secs(seconds)))
+fn duration(text: &str) -> Result<Duration> {
+    let time = text
+        .parse()
+        .map_or_else(|_| humantime::parse_duration(text), |seconds| Ok(Duration::from_secs(seconds)))?;
+    anyhow::ensure!(!time.is_zero(), "no check can finish in no time");
+    Ok(time)
 }
 
 fn show_progress(step: Progress) {
@@ -238,7 +242,9 @@ impl Session<'_> {
     /// Each patch stands alone: one that is refused does not hold back the next.
     fn apply(&self, sources: &Sources, options: &Options, checks: Checks) -> Result<ExitCode> {
         let mut all = Vec::new();
-        for candidate in sources.candidates(&self.workspace.repo)? {
+        let named =
+            sources.patches.iter().map(|typed| Candidate::named_to_apply(&self.workspace.repo, typed));
+        for candidate in named.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
             let applied = patches::apply(&self.workspace, &candidate, options, checks)?;
             if !applied.is_applied {
                 terminal::tell(&report::failure::text(&report::patches::not_applied(&applied.outcome)));

@@ -158,7 +158,17 @@ fn merge_lines(base: &[u8], current: &[u8], patched: &[u8], onto: Onto) -> Resul
     let theirs = line_edits(&base, &current);
     let mut kept: Vec<(Range<usize>, &[&[u8]])> =
         theirs.iter().map(|(old, new)| (old.clone(), &current[new.clone()])).collect();
-    for (old, new) in line_edits(&base, &patched) {
+    let ours = line_edits(&base, &patched);
+    let is_there = |(old, new): &Edit| {
+        let at = theirs.partition_point(|other| other.0.end < old.end);
+        theirs
+            .get(at)
+            .is_some_and(|other| holds((&other.0, &current[other.1.clone()]), (old, &patched[new.clone()])))
+    };
+    if ours.iter().all(is_there) {
+        return Ok(current.concat());
+    }
+    for (old, new) in ours {
         let added = &patched[new];
         let near = theirs[theirs.partition_point(|other| other.0.end < old.start)..]
             .iter()
@@ -186,6 +196,22 @@ fn merge_lines(base: &[u8], current: &[u8], patched: &[u8], onto: Onto) -> Resul
         Some(last) if lines.iter().rev().skip(1).any(|line| !line.ends_with(b"\n")) => Err(last.clone()),
         _ => Ok(lines.concat()),
     }
+}
+
+/// Whether `outer` is `inner`, alone or run together with changes to the lines beside it.
+fn holds(outer: (&Range<usize>, &[&[u8]]), inner: (&Range<usize>, &[&[u8]])) -> bool {
+    if outer.0 == inner.0 {
+        return outer.1 == inner.1;
+    }
+    let (Some(above), Some(below)) =
+        (inner.0.start.checked_sub(outer.0.start), outer.0.end.checked_sub(inner.0.end))
+    else {
+        return false;
+    };
+    // Lines that are only added or only removed leave nothing to show that they stand in the same place.
+    (1..=inner.1.len()).contains(&inner.0.len())
+        && (outer.1.get(above..).is_some_and(|rest| rest.starts_with(inner.1))
+            || outer.1[..outer.1.len().saturating_sub(below)].ends_with(inner.1))
 }
 
 /// For two edits that overlap or touch, each given as its old lines and what it puts there.

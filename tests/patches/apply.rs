@@ -163,3 +163,47 @@ fn a_commit_names_the_ready_patches_that_no_longer_apply() {
     let committed = repo.git(&["commit", "-qam", "Change"]).ok().says("saipython/PY-1 no longer applies");
     assert!(!committed.stderr.contains("PY-2"));
 }
+
+#[test]
+fn a_commit_made_while_the_checks_ran_is_checked_too() {
+    for (line, code) in [("harmless", 0), ("breaks", 1)] {
+        let repo = numbered();
+        let scratch = repo.top.join("tmp").display().to_string();
+        let check = format!(
+            ": > {scratch}/started; until [ -e {scratch}/go ]; do sleep 0.01; done; ! (grep five a && grep breaks b)"
+        );
+        std::thread::scope(|scope| {
+            let applying =
+                scope.spawn(|| repo.patch(&["apply", "-", "--check", &check], replacing("a", 5, "five")));
+            wait_until("the check runs", || repo.exists("../tmp/started"));
+            repo.write("b", line);
+            repo.commit_all("meanwhile");
+            repo.write("../tmp/go", "");
+            applying.join().unwrap().exits(code);
+        });
+        assert_eq!(repo.read("a").contains("five"), code == 0);
+    }
+}
+
+#[test]
+fn a_patch_that_is_there_beside_other_changes_is_already_applied() {
+    let repo = numbered();
+    for beside in [&[(4, "four")][..], &[(6, "six\nmore")], &[(4, "four"), (6, "six")]] {
+        repo.write("a", numbers(&[beside, &[(5, "five")]].concat()));
+        assert!(repo.refuses(|| repo.apply(replacing("a", 5, "five"))).contains("already-applied"));
+    }
+    repo.write("a", numbers(&[(4, "five"), (5, "other")]));
+    assert!(repo.refuses(|| repo.apply(replacing("a", 5, "five"))).contains("conflict"));
+}
+
+#[test]
+fn a_new_file_that_no_commit_would_hold_is_pointed_out() {
+    let repo = TestRepo::with_files(&[(".gitignore", "gen/\n")]);
+    repo.apply(creating("gen/x", "x")).ok().says("'gen/x' is ignored");
+    assert!(!repo.apply(creating("y", "y")).ok().stderr.contains("ignored"));
+}
+
+#[test]
+fn a_timeout_of_nothing_is_refused() {
+    numbered().saiguard(&["verify", "--check", "true", "--timeout", "0"]).exits(2).says("no time");
+}

@@ -263,3 +263,48 @@ fn no_mutation_of_a_diff_causes_a_crash() {
     }
     assert!((100..2900).contains(&applied), "{applied}");
 }
+
+#[test]
+fn a_part_of_the_change_is_never_skipped_as_prose() {
+    let diff = replacing("f", 5, "five");
+    let cases = [
+        (format!("{diff}*** Delete File: g\n"), "not written as a unified diff"),
+        (
+            format!("{diff}\ng\n<<<<<<< SEARCH\n2\n=======\ntwo\n>>>>>>> REPLACE\n"),
+            "not written as a unified diff",
+        ),
+        (format!("{diff}rename from g\nrename to h\n"), "no `diff --git` line"),
+        (format!("old mode 100644\nnew mode 100755\n{diff}"), "no `diff --git` line"),
+        (format!("{diff}Submodule lib 1234567..89abcde:\n  > Fix\n"), "submodule"),
+        (format!("{diff}[... diff truncated ...]\n"), "cut off"),
+        (
+            format!(" f | 2 +-\n g | 1 +\n 2 files changed, 2 insertions(+), 1 deletion(-)\n\n{diff}"),
+            "cut off",
+        ),
+        (diff.lines().flat_map(|line| ["\x1b[1m", line, "\x1b[m\n"]).collect(), "--no-color"),
+    ];
+    for (diff, why) in cases {
+        is_refused(&numbers(&[]), &diff, why);
+    }
+    let prose = format!("rename from x to y, as asked\n{diff}\nNames are no longer truncated.\n");
+    gives(&numbers(&[]), &prose, &numbers(&[(5, "five")]));
+}
+
+#[test]
+fn a_new_files_name_loses_what_is_no_part_of_it() {
+    let repo = numbered();
+    let cases = [
+        (r"b\d\one", "d/one"),
+        (r"b/d\two", "d/two"),
+        ("b/three (new file)", "three"),
+        ("`b/four`", "four"),
+        ("b/five (new)\t", "five (new)"),
+        (r#""b/six\\x""#, r"six\x"),
+    ];
+    for (written, path) in cases {
+        let beside = replacing("a", 5, "five");
+        repo.apply(format!("{beside}--- /dev/null\n+++ {written}\n@@ -0,0 +1 @@\n+x\n")).ok();
+        assert_eq!(repo.read(path), "x\n");
+        repo.write("a", numbers(&[]));
+    }
+}

@@ -1,5 +1,7 @@
 //! Patches in OUTBOX entries and files.
 
+use bstr::ByteSlice;
+use saiguard::saipen::outbox::{Outbox, Status};
 use saiguard::sandbox::sha256_hex;
 
 use crate::common::{TestRepo, numbers};
@@ -94,4 +96,67 @@ fn the_entrys_base_comes_before_the_flag() {
         repo.saiguard(&["patch", "show", "PY-1", "--base", "HEAD", "--json"]).ok().json()["patches"][0]["base_head"],
         base
     );
+}
+
+#[test]
+fn a_first_entry_is_found_behind_odd_bytes_and_with_any_line_endings() {
+    let repo = numbered();
+    let plain = entry("PY-1", &repo.head(), &replacing("a", 5, "five")).trim_start().to_owned();
+    let behind = |bytes: &[u8]| [bytes, plain.as_bytes()].concat();
+    let forms = [
+        behind("\u{feff}".as_bytes()),
+        behind("\u{feff}\u{feff}".as_bytes()),
+        behind("# OUTBOX\n\u{200b}".as_bytes()),
+        behind(b"\0\xff"),
+        plain.replace("## ", "## \u{200b}").into_bytes(),
+        format!("# OUTBOX\n{plain}").replace('\n', "\r").into_bytes(),
+        (plain.replace('\n', "\r") + "\n## PY-2: later\n").into_bytes(),
+    ];
+    for form in forms {
+        repo.write(OUTBOX, &form);
+        repo.saiguard(&["patch", "apply", OUTBOX, "--no-verify"]).ok().says("saipython/PY-1");
+        assert_eq!(repo.read("a"), numbers(&[(5, "five")]));
+        assert_eq!(std::fs::read(repo.root.join(OUTBOX)).unwrap(), form.replace("ready", "reviewed"));
+        repo.write("a", numbers(&[]));
+    }
+}
+
+#[test]
+fn many_entries_are_marked_in_one_pass_wherever_they_have_moved() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = "## A-1: x\n- **status:** ready\n## A-2: y\n## A-3: z\n- **status:** ready\n"
+            .replace('\n', ending);
+        let earlier = Outbox::parse(text.clone().into()).entries;
+        let later = format!("## A-1: new{ending}{}", text.replace(": z", ": rewritten"));
+        let marked =
+            Outbox::parse(later.clone().into()).with_status_of_all(earlier.iter().rev(), &Status::Reviewed);
+        let wanted = later
+            .replacen("ready", "reviewed", 1)
+            .replace(": y", &format!(": y{ending}- **status:** reviewed"));
+        assert_eq!(marked, Some(wanted.into_bytes()));
+        assert_eq!(Outbox::parse(Vec::new()).with_status_of_all(&earlier, &Status::Reviewed), None);
+    }
+}
+
+#[test]
+fn what_a_sub_has_not_handed_over_is_not_applied() {
+    let repo = numbered();
+    let statuses = ["draft", "blocked", "stale", "reviewed", "ready"];
+    let one = |(number, status): (usize, &str)| {
+        entry(&format!("PY-{number}"), &repo.head(), &replacing("a", number * 3, "x"))
+            .replace("ready", status)
+    };
+    let outbox = (1..).zip(statuses).map(one).collect::<String>();
+    repo.write(OUTBOX, &outbox);
+    for (number, status) in (1..=3).zip(statuses) {
+        let said =
+            repo.refuses(|| repo.saiguard(&["patch", "apply", &format!("PY-{number}"), "--no-verify"]));
+        assert!(said.contains(&format!("is {status}, not ready")), "{said}");
+    }
+    repo.saiguard(&["patch", "apply", OUTBOX, "--no-verify"]).ok();
+    assert_eq!(
+        (repo.read("a"), repo.read(OUTBOX)),
+        (numbers(&[(15, "x")]), outbox.replace("ready", "reviewed"))
+    );
+    repo.saiguard(&["patch", "apply", OUTBOX, "--no-verify"]).exits(1).says("no entry");
 }

@@ -1,11 +1,11 @@
 //! Verifies a patch, then puts it into the working tree whole or not at all.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::assess::Assessed;
 use super::verify::{assess_all, check_all};
 use super::{Candidate, Options, uncommitted};
-use crate::model::{Credit, Evidence, Failure, Owner, PatchOrigin, RepoPath};
+use crate::model::{Credit, Evidence, Failure, Owner, PatchOrigin, RepoPath, printable};
 use crate::ops::{self, Workspace};
 use crate::patch::Rejection;
 use crate::saipen;
@@ -26,7 +26,7 @@ pub struct Applied {
     pub is_applied: bool,
     /// The entry has become `reviewed`.
     pub is_reviewed: bool,
-    /// What went wrong with the SAIPEN files afterwards. The patch stays applied.
+    /// New files that are ignored, and what went wrong with the SAIPEN files afterwards. The patch stays applied.
     pub warnings: Vec<anyhow::Error>,
 }
 
@@ -46,14 +46,9 @@ pub fn apply(
                 .hint(format!("put the patch in {folder}/kitchen/OUTBOX.md, for the main agent to apply"))
         );
     }
-    let mut all = assess_all(workspace, std::slice::from_ref(candidate), options)?;
-    all[0].stop_at_obstacle();
-    if checks == Checks::Run {
-        check_all(workspace, &mut all, options, Memory::Trust)?;
-    }
-    let mut assessed = all.remove(0);
+    let mut assessed = verified(workspace, candidate, options, checks)?;
     let origin = candidate.origin(assessed.outcome.base_head);
-    let is_ready = candidate.entry.as_ref().is_some_and(|from| from.entry.status() == Status::Ready);
+    let is_ready = candidate.status() == Some(Status::Ready);
     let is_applied = match (assessed.outcome.verdict, checks) {
         (Verdict::Pass, _) | (Verdict::Unchecked, Checks::Skip) => write(workspace, &origin, &mut assessed)?,
         // A run that was killed after writing the files has left only the entry to be marked.
@@ -63,6 +58,12 @@ pub fn apply(
     let mut applied =
         Applied { outcome: assessed.outcome, is_applied, is_reviewed: false, warnings: Vec::new() };
     if is_applied {
+        let files: Vec<&RepoPath> = applied.outcome.files.iter().collect();
+        for path in workspace.repo.ignored(&files).unwrap_or_default() {
+            applied
+                .warnings
+                .push(anyhow!("'{path}' is ignored, so no commit holds it until `git add -f` names it"));
+        }
         applied.warnings.extend(ops::saipen::log_applied_patch(&workspace.repo, &me.actor, &origin).err());
         match mark_reviewed(workspace, candidate) {
             Ok(is_reviewed) => applied.is_reviewed = is_reviewed,
@@ -70,6 +71,40 @@ pub fn apply(
         }
     }
     Ok(applied)
+}
+
+/// A pass says nothing of a commit that was made while the checks ran, so they run again on that.
+fn verified(
+    workspace: &Workspace,
+    candidate: &Candidate,
+    options: &Options,
+    checks: Checks,
+) -> Result<Assessed> {
+    const ROUNDS: usize = 3;
+    for _ in 0..ROUNDS {
+        let mut all = assess_all(workspace, std::slice::from_ref(candidate), options)?;
+        if let Some(status @ (Status::Draft | Status::Blocked | Status::Stale)) = candidate.status() {
+            all[0].outcome.reject(Rejection::Invalid(format!("its entry is {status}, not ready")));
+        } else {
+            all[0].stop_at_obstacle();
+        }
+        if checks == Checks::Run {
+            check_all(workspace, &mut all, options, Memory::Trust)?;
+        }
+        let assessed = all.remove(0);
+        if assessed.outcome.verdict != Verdict::Pass
+            || workspace.repo.tree_of(workspace.repo.head()?)? == assessed.head_tree
+        {
+            return Ok(assessed);
+        }
+    }
+    bail!(
+        Failure::refused(format!(
+            "{} was not applied: it passed {ROUNDS} times, but each time HEAD moved while the checks ran",
+            printable(&candidate.id)
+        ))
+        .hint("apply it again, or run less with `--check <command>`")
+    )
 }
 
 impl Assessed {

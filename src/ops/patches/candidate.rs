@@ -108,6 +108,19 @@ impl Candidate {
         Ok(Self::from_content(repo, shown, text, dunce::canonicalize(typed).ok().as_deref()))
     }
 
+    /// Like `named`, but of a file of several entries only those that wait to be applied.
+    pub fn named_to_apply(repo: &Repo, typed: &Path) -> Result<Vec<Self>> {
+        let mut all = Self::named(repo, typed)?;
+        if all.len() > 1 {
+            all.retain(|candidate| matches!(candidate.status(), Some(Status::Ready | Status::Other(_))));
+        }
+        if all.is_empty() {
+            let shown = printable(typed.as_os_str().as_encoded_bytes());
+            bail!(Failure::refused(format!("no entry in '{shown}' that carries a patch is ready")));
+        }
+        Ok(all)
+    }
+
     fn from_content(
         repo: &Repo,
         id: String,
@@ -115,8 +128,7 @@ impl Candidate {
         file: Option<&Path>,
     ) -> Vec<Self> {
         let text = text.map(decoded);
-        let may_hold_entries =
-            |text: &&Vec<u8>| text.starts_with(b"##") || memchr::memmem::find(text, b"\n##").is_some();
+        let may_hold_entries = |text: &&Vec<u8>| memchr::memmem::find(text, b"##").is_some();
         let mut entries = text
             .iter()
             .filter(may_hold_entries)
@@ -160,6 +172,10 @@ impl Candidate {
             );
         }
         Ok(found.first().map(|(location, entry)| Self::from_entry(location, entry)))
+    }
+
+    pub(super) fn status(&self) -> Option<Status> {
+        Some(self.entry.as_ref()?.entry.status())
     }
 
     pub fn sub(&self) -> Option<&str> {

@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 
 use super::{LARGEST, Reader, hunk, too_large};
 use crate::model::FileMode;
-use crate::patch::Rejection;
 use crate::patch::diff::{Action, Binary, Section, counts};
+use crate::patch::{Rejection, RepairKind};
 
 impl<'a> Reader<'a> {
     pub(super) fn starts_section(&self, at: usize) -> bool {
@@ -40,6 +40,9 @@ impl<'a> Reader<'a> {
         if self.has_names(self.at) && !self.names_another_file(&section) {
             let ((old, old_epoch), (new, new_epoch)) =
                 (name(&self.line(self.at)[4..]), name(&self.line(self.at + 1)[4..]));
+            if [self.at, self.at + 1].iter().any(|at| undecorated(&self.line(*at)[4..]).is_some()) {
+                self.repairs.insert(RepairKind::Path.into());
+            }
             dated_at_epoch = (old_epoch, new_epoch);
             match (&old, &new) {
                 (None, None) => return Err(self.invalid(self.at, "names no file")),
@@ -150,12 +153,29 @@ impl<'a> Reader<'a> {
 }
 
 fn last_part(name: &[u8]) -> &[u8] {
-    name.rsplit_str("/").next().unwrap_or(name)
+    name.rsplit(|byte| b"/\\".contains(byte)).next().unwrap_or(name)
+}
+
+/// A name without its Markdown, its remark or its Windows separators; `None` if it has none of them.
+/// Git quotes a name that really holds a backslash, and ends one that holds a space with a tab.
+fn undecorated(text: &[u8]) -> Option<Vec<u8>> {
+    const REMARKS: [&str; 9] =
+        ["new", "new file", "created", "added", "deleted", "removed", "modified", "updated", "original"];
+    let is_remark = |rest: &[u8]| {
+        let words = rest.strip_suffix(b")").unwrap_or_default();
+        REMARKS.iter().any(|remark| words.eq_ignore_ascii_case(remark.as_bytes()))
+    };
+    let whole = Some(text.trim_ascii()).filter(|whole| !whole.starts_with(b"\""))?;
+    let remarked = whole.rsplit_once_str(" (").filter(|(_, rest)| is_remark(rest) && !text.contains(&b'\t'));
+    let name = remarked.map_or(whole, |(name, _)| name.trim_ascii_end());
+    let name = name.strip_prefix(b"`").and_then(|rest| rest.strip_suffix(b"`")).unwrap_or(name);
+    Some(name.replace("\\", "/")).filter(|name| name != whole)
 }
 
 /// The name on a `---` or `+++` line (`None` for no file), and whether its date is the epoch.
 fn name(text: &[u8]) -> (Option<Vec<u8>>, bool) {
-    let text = text.trim_ascii_start();
+    let plain = undecorated(text);
+    let text = plain.as_deref().unwrap_or(text).trim_ascii_start();
     let (name, date) = unquote(text).unwrap_or_else(|| {
         // Copying from a terminal turns the tab before the date into spaces.
         let starts_date = |at: &usize| {

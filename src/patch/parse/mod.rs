@@ -4,6 +4,7 @@
 
 mod header;
 mod hunk;
+mod skipped;
 
 use bstr::ByteSlice;
 
@@ -34,9 +35,14 @@ pub fn parse(text: &[u8]) -> Result<Patch<'_>, Rejection> {
     let sections = reader.sections()?;
     if sections.is_empty() {
         let has_changes = reader.lines.iter().any(|line| hunk::is_change(line.trim_ascii_start()));
-        return Err(Rejection::Invalid(
-            if has_changes { NO_FILE } else { "it is not a unified diff" }.into(),
-        ));
+        let fault = if text.contains_str("\x1b[m") {
+            "it holds a terminal's colour codes, which `git diff --no-color` leaves out"
+        } else if has_changes {
+            NO_FILE
+        } else {
+            "it is not a unified diff"
+        };
+        return Err(Rejection::Invalid(fault.into()));
     }
     Ok(Patch { sections, repairs: reader.repairs })
 }
@@ -138,6 +144,9 @@ impl<'a> Reader<'a> {
             {
                 return Err(self.invalid(self.at, "looks like a change but belongs to no hunk"));
             } else {
+                if !in_message || mail == 0 {
+                    self.check_skipped(!sections.is_empty())?;
+                }
                 if starts_mail(line) {
                     (mail, in_message) = (mail + 1, true);
                 } else if mail == 0 && is_fence(line) && matches!(line[3..].trim_ascii(), b"diff" | b"patch")
@@ -154,6 +163,7 @@ impl<'a> Reader<'a> {
         }
         sections.iter_mut().try_for_each(Section::finish)?;
         sections.first().map_or(Ok(()), |first| self.check_left_out(first))?;
+        self.check_summaries(sections.len())?;
         Ok(sections)
     }
 }

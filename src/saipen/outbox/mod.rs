@@ -10,7 +10,9 @@ mod patch;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -58,17 +60,54 @@ impl Outbox {
 
     /// The whole file with `entry` given `status`. An entry that has no status gains a line for it.
     pub fn with_status(&self, entry: &Entry, status: &Status) -> Vec<u8> {
-        let (range, text) = if let Some(field) = entry.field("status") {
+        self.edited(vec![self.status_edit(entry, status)])
+    }
+
+    /// The same in one pass for entries of an earlier reading. `None` if none of them is still here.
+    pub fn with_status_of_all<'e>(
+        &self,
+        entries: impl IntoIterator<Item = &'e Entry>,
+        status: &Status,
+    ) -> Option<Vec<u8>> {
+        let mut by_id: HashMap<&str, Vec<&Entry>> = HashMap::new();
+        for entry in &self.entries {
+            by_id.entry(&entry.id).or_default().push(entry);
+        }
+        let current = entries.into_iter().filter_map(|entry| {
+            let namesakes = by_id.get(entry.id.as_str())?;
+            let in_place = namesakes.binary_search_by_key(&entry.range.start, |other| other.range.start);
+            let in_place = in_place.ok().map(|at| &namesakes[at]);
+            in_place.into_iter().chain(namesakes).find(|other| other.says_the_same_as(entry))
+        });
+        let edits: Vec<_> = current.map(|entry| self.status_edit(entry, status)).collect();
+        (!edits.is_empty()).then(|| self.edited(edits))
+    }
+
+    fn status_edit(&self, entry: &Entry, status: &Status) -> (Range<usize>, String) {
+        if let Some(field) = entry.field("status") {
             let word = entry::first_word_range(&self.bytes, field.first_line.clone());
             let after_colon = self.bytes[..word.start].last().is_some_and(|byte| b":*".contains(byte));
             let gap = if word.is_empty() && after_colon { " " } else { "" };
-            (word, format!("{gap}{status}"))
-        } else {
-            let heading = self.text_of(entry).lines().next().unwrap_or_default();
-            let end = entry.range.start + heading.len();
-            (end..end, format!("{}- **status:** {status}", self.line_ending()))
-        };
-        self.encoded([&self.bytes[..range.start], text.as_bytes(), &self.bytes[range.end..]].concat())
+            return (word, format!("{gap}{status}"));
+        }
+        let text = self.text_of(entry);
+        let heading = text.find_byteset("\r\n").unwrap_or(text.len());
+        let ends_in_cr = text[heading..].starts_with(b"\r") && !text[heading..].starts_with(b"\r\n");
+        let end = entry.range.start + heading;
+        (end..end, format!("{}- **status:** {status}", if ends_in_cr { "\r" } else { self.line_ending() }))
+    }
+
+    fn edited(&self, mut edits: Vec<(Range<usize>, String)>) -> Vec<u8> {
+        edits.sort_by_key(|(range, _)| range.start);
+        edits.dedup();
+        let (mut bytes, mut copied) = (Vec::with_capacity(self.bytes.len()), 0);
+        for (range, text) in edits {
+            bytes.extend(&self.bytes[copied..range.start]);
+            bytes.extend(text.as_bytes());
+            copied = range.end;
+        }
+        bytes.extend(&self.bytes[copied..]);
+        self.encoded(bytes)
     }
 
     /// The whole file with `entry`, given with LF endings, added after a blank line.

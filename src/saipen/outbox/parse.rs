@@ -3,6 +3,7 @@
 //! An entry's heading always starts an entry, even inside a fence: no line of a diff starts with `#`, and
 //! a fence that was never closed must not swallow the entries after it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -19,6 +20,7 @@ struct Line<'a> {
 }
 
 pub(super) fn entries(bytes: &[u8]) -> Vec<Entry> {
+    let bytes = &*with_line_feeds(bytes);
     let lines = lines(bytes);
     let mut headings = Vec::new();
     let mut at = 0;
@@ -43,6 +45,23 @@ pub(super) fn entries(bytes: &[u8]) -> Vec<Entry> {
         .collect()
 }
 
+/// Up to the first line feed, a lone CR ends a line. After that it may be a byte of a diff. No byte moves.
+fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let first = bytes.lines().next().unwrap_or_default();
+    // `\r\r\n` is one ending that has been converted twice.
+    let first = first.strip_suffix(b"\r").filter(|_| first.len() < bytes.len()).unwrap_or(first);
+    if !first.contains(&b'\r') {
+        return bytes.into();
+    }
+    [&first.replace("\r", "\n")[..], &bytes[first.len()..]].concat().into()
+}
+
+/// A mark of encoding that joined files leave, a stray control byte or a byte that is no text.
+fn is_invisible(c: char) -> bool {
+    (c.is_control() && !c.is_whitespace())
+        || matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | char::REPLACEMENT_CHARACTER)
+}
+
 fn lines(bytes: &[u8]) -> Vec<Line<'_>> {
     let body = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let mut end = bytes.len() - body.len();
@@ -57,12 +76,13 @@ fn lines(bytes: &[u8]) -> Vec<Line<'_>> {
 
 /// `## PY-001: title`, as its id and title.
 fn heading(line: &[u8]) -> Option<(String, String)> {
+    let line = line.trim_start_with(is_invisible);
     let level = line.iter().take_while(|byte| **byte == b'#').count();
     if !matches!(level, 2 | 3) {
         return None;
     }
     let text = line[level..].to_str_lossy();
-    let text = text.trim().trim_start_matches(['[', '*']);
+    let text = text.trim_start_matches(|c: char| c.is_whitespace() || is_invisible(c) || "[*`".contains(c));
     let (id, rest) =
         text.split_at(text.find(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).unwrap_or(text.len()));
     let (prefix, number) = id.rsplit_once('-')?;
@@ -71,7 +91,8 @@ fn heading(line: &[u8]) -> Option<(String, String)> {
         && number.starts_with(|c: char| c.is_ascii_digit())
         && prefix.contains(char::is_alphabetic)
         && (level == 2 || rest.starts_with(':'));
-    let title = rest.trim_start_matches([']', '*', ':', ' ', '\t', '—', '–']).trim_start_matches("- ").trim();
+    let title =
+        rest.trim_start_matches([']', '*', '`', ':', ' ', '\t', '—', '–']).trim_start_matches("- ").trim();
     is_entry.then(|| (id.to_owned(), title.to_owned()))
 }
 
