@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use saiguard::guard::savepoints;
 use saiguard::harness::{Host, apply_patch};
 use saiguard::model::{FileMode, ObjectId, RepoPath};
 use saiguard::patch::{self, File, Files, Objects, Site, Source};
@@ -34,6 +35,9 @@ fn savepoints(bytes: &[u8]) {
         let twice = read(&once).and_then(|document| document.formatted());
         assert!(twice.is_none_or(|twice| twice == once), "formatting twice changes it again");
     }
+    let surroundings =
+        savepoints::Surroundings { documents: vec![&document], history_accompanies: &|_| false };
+    savepoints::judge(&document.savepoints().collect::<Vec<_>>(), &surroundings, true);
 }
 
 /// A tree whose only files are `a` and `d/c`.
