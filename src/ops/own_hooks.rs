@@ -47,7 +47,7 @@ pub fn crediting<T>(
     let kind = CallKind::CommitHooks(paths(changes));
     let mut call =
         Call { key: key.clone(), agent: agent.clone(), kind, process: Some(process), opened: tracker.now };
-    tracker.open_observed_call(call.clone())?;
+    tracker.open_call(call.clone())?;
     drop(tracker);
 
     let outcome = hook();
@@ -55,7 +55,7 @@ pub fn crediting<T>(
     let mut tracker = Tracker::open(repo, config)?;
     call.kind =
         CallKind::CommitHooks([paths(changes), paths(&repo.staged(index, tracker.base_tree())?)].concat());
-    tracker.open_observed_call(call)?;
+    tracker.open_call(call)?;
     tracker.ledger.set(LAST_RUN, &(agent, committing_git()))?;
     tracker.close_calls(|open| open.key == key)?;
     outcome

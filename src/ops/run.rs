@@ -38,7 +38,7 @@ pub fn run(workspace: &Workspace, argv: &[OsString]) -> Result<Finished> {
     let process = Process::current();
     let key = format!("run {} {}", process.pid, tracker.now.0);
     let (kind, opened) = (CallKind::Run(footprint), tracker.now);
-    tracker.open_observed_call(Call {
+    tracker.open_call(Call {
         key: key.clone(),
         agent: agent.clone(),
         kind,

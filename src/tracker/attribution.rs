@@ -83,8 +83,10 @@ impl Tracker<'_> {
 
         // Once a command has made its known write, a further one is as likely to be the person's or an unknown program's.
         let has_written = |call: &&Call| {
-            let is_its =
-                |mark: &Mark| mark.credit.at >= call.opened && mark.owner().is_only(&(&call.agent).into());
+            let is_its = |mark: &Mark| {
+                (call.opened..self.now).contains(&mark.credit.at)
+                    && mark.owner().is_only(&(&call.agent).into())
+            };
             effect_on(call, path) == Some(Effect::Writes) && file.marks().any(|mark| is_its(mark))
         };
         let attribution = self.attribute_among(&calls, path);

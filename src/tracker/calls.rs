@@ -23,30 +23,9 @@ impl<'r> Tracker<'r> {
         &self.calls
     }
 
-    /// Records what is already there, so that it never falls to the caller, then opens `call`.
-    /// Does nothing if a call with its key is open.
-    pub fn open_call(&mut self, call: Call) -> Result<()> {
-        if !self.calls.iter().any(|open| open.key == call.key) {
-            self.observe_reach(reach(&call))?;
-            self.open_observed_call(call)?;
-        }
-        Ok(())
-    }
-
-    /// Like `open_call`, when this tracker has already observed all that `call` can reach.
-    pub fn open_observed_call(&mut self, mut call: Call) -> Result<()> {
+    /// Opens `call`. All that it can reach must have been observed, so that no earlier edit falls to the caller.
+    pub fn open_call(&mut self, mut call: Call) -> Result<()> {
         call.opened = call.opened.min(crate::platform::file_clock());
-        if let CallKind::Edit(edits) = &mut call.kind {
-            // An edit's payload is the file's content, and that of an ignored file is never stored.
-            let mut unknown = Vec::new();
-            for PendingEdit { path, .. } in edits.iter() {
-                let is_known = self.ledger.file_row(path)?.is_some()
-                    || self.repo.entry(self.baseline.tree, path)?.is_some();
-                unknown.extend((!is_known).then_some(path));
-            }
-            let ignored = self.repo.ignored(&unknown)?;
-            edits.retain(|edit| !ignored.contains(&edit.path));
-        }
         self.ledger.put_call(&call)?;
         self.ledger.touch_agent(&call.agent, self.now)?;
         self.calls.retain(|open| open.key != call.key);

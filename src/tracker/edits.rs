@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use super::Tracker;
 use super::attribution::Attribution;
 use crate::harness;
-use crate::ledger::{Call, CallKind};
+use crate::ledger::{Call, CallKind, PendingEdit};
 use crate::model::{Credit, Evidence, FileMode, Mark, Owner, RepoPath};
 use crate::weave::{Body, Content, Edit, FileLoss, FileWeave, Line};
 
@@ -28,6 +28,19 @@ fn awaits(call: &Call, path: &RepoPath) -> bool {
 impl Tracker<'_> {
     pub(super) fn is_being_edited(&self, path: &RepoPath) -> bool {
         self.calls.iter().any(|call| awaits(call, path))
+    }
+
+    /// An edit's payload is the file's content, and that of an ignored file is never stored.
+    pub fn drop_ignored_edits(&self, edits: &mut Vec<PendingEdit>) -> Result<()> {
+        let mut unknown = Vec::new();
+        for PendingEdit { path, .. } in edits.iter().filter(|edit| !self.is_being_edited(&edit.path)) {
+            let is_known =
+                self.ledger.file_row(path)?.is_some() || self.repo.entry(self.baseline.tree, path)?.is_some();
+            unknown.extend((!is_known).then_some(path));
+        }
+        let ignored = self.repo.ignored(&unknown)?;
+        edits.retain(|edit| !ignored.contains(&edit.path));
+        Ok(())
     }
 
     /// Applies to `file` each open edit that `content` shows to have happened, the best fit first.

@@ -141,7 +141,8 @@ impl Tracker<'_> {
                 && listing.ignored.is_none()
                 && (!existed || unlisted_new || listed_as_gone || (base.is_none() && !unchanged))
             {
-                doubtful.push(candidates.len());
+                // An open edit's path has been checked already.
+                doubtful.extend((existed || !self.is_being_edited(&path)).then_some(candidates.len()));
             } else if unchanged || !(exists || existed) {
                 continue;
             }

@@ -82,15 +82,15 @@ fn ownership_survives_a_hook_manager_that_hides_unstaged_edits() {
     let [alice, bob] = alice_and_bob(&repo);
     alice.edit("a", "11", "alice");
     bob.edit("b", "11", "bob");
-    bob.during(&bob.shell_call("git add b; git commit -m b"), || {
-        std::thread::scope(|scope| {
-            let commit = scope.spawn(|| repo.agent("bob").run("git add b; git commit -qm b"));
-            wait_until("the edit is hidden", || repo.top.join("hidden").exists());
-            alice.edit("a", "19", "meanwhile");
-            repo.write("../go-on", "");
-            commit.join().unwrap();
-        });
+    // An agent's plain commit is refused under such a hook. The person's is not.
+    std::thread::scope(|scope| {
+        let commit = scope.spawn(|| repo.sh("echo own > c; git add c; git commit -qm c"));
+        wait_until("the edit is hidden", || repo.top.join("hidden").exists());
+        alice.edit("a", "19", "meanwhile");
+        repo.write("../go-on", "");
+        commit.join().unwrap().ok();
     });
+    assert_eq!(repo.changes("b"), ["owned bob +11 -11"]);
     assert_eq!(repo.changes("a"), ["owned alice +11 +19 -11 -19"]);
 }
 

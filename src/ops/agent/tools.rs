@@ -26,7 +26,7 @@ fn may_call_us(script: &str) -> bool {
 
 impl<'a> Visit<'a> {
     pub(super) fn before_edit(&self, id: &str, files: &[FileEdit]) -> Result<(Tracker<'a>, Reply)> {
-        let edits = self.pending(files);
+        let mut edits = self.pending(files);
         let mut tracker = self.open()?;
         let agent = self.working_agent(&tracker)?;
         tracker.observe(&edits.iter().flat_map(PendingEdit::paths).cloned().collect::<Vec<_>>())?;
@@ -34,7 +34,8 @@ impl<'a> Visit<'a> {
         if let Some(refusal) = guard::edit::judge(&tracker, &me, &edits)? {
             return Ok((tracker, denial(&refusal)));
         }
-        tracker.open_observed_call(self.call(id, agent, CallKind::Edit(edits), &tracker))?;
+        tracker.drop_ignored_edits(&mut edits)?;
+        tracker.open_call(self.call(id, agent, CallKind::Edit(edits), &tracker))?;
         Ok((tracker, Reply::Nothing))
     }
 
@@ -47,6 +48,7 @@ impl<'a> Visit<'a> {
         let (key, mut edits) = (self.key(id), self.pending(files));
         let mut tracker = self.open()?;
         let agent = self.working_agent(&tracker)?;
+        tracker.drop_ignored_edits(&mut edits)?;
         if tracker.calls().iter().any(|call| call.key == key) {
             // The user may have altered the edit, and some hosts only now say what it was.
             tracker.amend_calls(
@@ -58,7 +60,7 @@ impl<'a> Visit<'a> {
             edits.retain(|pending| pending.moved_to.is_none() && pending.edit != Some(Edit::Opaque));
             let mut call = self.call(id, agent, CallKind::Edit(edits), &tracker);
             call.expire();
-            tracker.open_observed_call(call)?;
+            tracker.open_call(call)?;
         }
         tracker.close_calls(|call| call.key == key)?;
         if let Some(enclosing) = enclosing.map(|id| self.key(id)) {
@@ -80,7 +82,7 @@ impl<'a> Visit<'a> {
         let agent = self.working_agent(&tracker)?;
         let reply = self.judge_command(&mut tracker, &agent, script, !footprint.read_only);
         if !matches!(reply, Reply::Deny(_)) {
-            tracker.open_observed_call(self.call(id, agent, CallKind::Shell(footprint), &tracker))?;
+            tracker.open_call(self.call(id, agent, CallKind::Shell(footprint), &tracker))?;
         }
         Ok(Some((tracker, reply)))
     }
