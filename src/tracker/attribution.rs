@@ -34,7 +34,7 @@ impl Attribution {
 }
 
 /// What `call` is known to do to `path`. An edit that has a payload is credited by that instead.
-fn effect_on(call: &Call, path: &RepoPath) -> Option<Effect> {
+pub(super) fn effect_on(call: &Call, path: &RepoPath) -> Option<Effect> {
     match &call.kind {
         CallKind::Run(footprint) | CallKind::Shell(footprint) => footprint.effect_on(path),
         CallKind::CommitHooks(paths) => paths.contains(path).then_some(Effect::Formats),

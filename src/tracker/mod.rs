@@ -12,6 +12,7 @@ mod observe;
 mod reading;
 mod reassign;
 mod renames;
+mod settle;
 mod staged;
 mod summary;
 mod update;

@@ -16,14 +16,6 @@ use crate::weave::{Block, Content, Edit, FileLoss, FileWeave, Line};
 pub(super) const RESTORABLE: u32 = 16;
 
 impl Tracker<'_> {
-    pub(super) fn read_candidate(
-        &mut self,
-        candidate: &Candidate,
-        known: &FileWeave,
-    ) -> Result<Option<Content>> {
-        if candidate.exists { self.read_working(&candidate.path, known, candidate.listed) } else { Ok(None) }
-    }
-
     pub(super) fn update(
         &mut self,
         candidate: &Candidate,

@@ -161,3 +161,11 @@ fn a_lone_run_vouches_for_its_edits_among_git_commands() {
     repo.agent("bob").run("git checkout main -- a");
     assert_eq!(repo.changes("a"), ["owned bob +3 -3"]);
 }
+
+#[test]
+fn a_file_that_is_being_saved_is_not_seen_empty() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo hers >> a");
+    let seen = repo.sh("cp a ../whole; : > a; (sleep 0.2; cat ../whole > a) & saiguard status; wait").ok();
+    assert!(seen.stdout.contains("alice") && !seen.stdout.contains("unattributed"), "{}", seen.stdout);
+}

@@ -244,14 +244,8 @@ fn ready(outbox: &Outbox) -> impl Iterator<Item = (&Entry, String)> {
 
 /// `items` are of one sub. Its OUTBOX is read again, so that what it wrote meanwhile stays.
 fn mark_reviewed(lock: &Lock, items: &[Collected]) -> Result<()> {
-    let (sub, mut marked) = (&items[0].sub, None);
-    let mut outbox = sub.outbox()?;
-    // From the end, so that the entries still to come keep their places.
-    for item in items.iter().rev().filter(|item| item.is_reviewed) {
-        if let Some(entry) = outbox.same_entry(&item.entry) {
-            outbox = Outbox::parse(marked.insert(outbox.with_status(entry, &Status::Reviewed)).clone());
-        }
-    }
+    let (sub, reviewed) = (&items[0].sub, items.iter().filter(|item| item.is_reviewed));
+    let marked = sub.outbox()?.with_status_of_all(reviewed.map(|item| &item.entry), &Status::Reviewed);
     marked.map_or(Ok(()), |bytes| lock.write(&sub.location().path, bytes))
 }
 
