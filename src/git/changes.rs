@@ -47,11 +47,14 @@ impl Repo {
     /// Every path that is staged, modified or untracked, within `folders` if any are given. One index load.
     pub fn dirty_paths(&self, folders: &[RepoPath]) -> Result<Vec<DirtyPath>> {
         // `normal` keeps git's untracked cache in use, which `all` would bypass.
-        let listing = self
-            .git(["--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames"])
-            .args(["--untracked-files=normal", "--ignore-submodules=dirty"])
-            .paths(folders)
-            .output()?;
+        let status = || {
+            self.git(["--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames"])
+                .args(["--untracked-files=normal", "--ignore-submodules=dirty"])
+                .paths(folders)
+                .output()
+        };
+        // Git maps large files into memory, and dies if someone truncates one while it is comparing it.
+        let listing = status().or_else(|_| status()).or_else(|_| status())?;
         let mut dirty = Vec::new();
         let mut new_folders = Vec::new();
         for record in records(&listing) {

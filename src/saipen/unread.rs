@@ -56,11 +56,8 @@ impl Outbox {
         let found = bytes
             .find_iter("- **status:** ready")
             .filter(|at| bytes[..*at].ends_with(b"\n") || bytes[..*at].ends_with(b"\r"));
-        let cause = |at: usize| match bytes[at - 1] {
-            b'\r' => "a ready entry cannot be read, because its lines end in CR alone",
-            _ => "a ready entry cannot be read, because it has no heading such as `## HUNT-001: title`",
-        };
+        let cause = "a ready entry cannot be read, because it has no heading such as `## HUNT-001: title`";
         let unread = found.filter(|at| !is_read(*at) && !is_commented(*at));
-        unread.map(|at| (bytes[..at].find_iter("\n").count() + 1, cause(at))).collect()
+        unread.map(|at| (bytes[..at].find_iter("\n").count() + 1, cause)).collect()
     }
 }

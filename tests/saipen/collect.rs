@@ -152,23 +152,19 @@ fn a_subs_changes_outside_its_folder_are_reported_first_and_stay() {
 #[test]
 fn a_ready_result_that_is_in_no_entry_is_pointed_out_and_holds_up_clean() {
     let repo = with_findings("init");
-    let cases = [
-        (
-            FINDINGS.replace('\n', "\r"),
-            "OUTBOX.md:1: a ready entry cannot be read, because its lines end in CR",
-        ),
-        (
-            FINDINGS.replace("HUNT-002: ", ""),
-            "OUTBOX.md:10: a ready entry cannot be read, because it has no heading",
-        ),
-    ];
-    for (text, message) in cases {
-        repo.write(&outbox("saihunt"), text);
-        for line in ["sub collect", "sub list", "validate"] {
-            repo.does(line).says(&message[12..]);
-        }
-        assert!(repo.refuses(|| repo.try_to("sub clean saihunt")).contains(message));
+    let message = "OUTBOX.md:10: a ready entry cannot be read, because it has no heading";
+    repo.write(&outbox("saihunt"), FINDINGS.replace("HUNT-002: ", ""));
+    for line in ["sub collect", "sub list", "validate"] {
+        repo.does(line).says(&message[12..]);
     }
+    assert!(repo.refuses(|| repo.try_to("sub clean saihunt")).contains(message));
+}
+
+#[test]
+fn an_outbox_whose_lines_end_in_cr_is_collected() {
+    let repo = with_findings("init");
+    repo.write(&outbox("saihunt"), FINDINGS.replace('\n', "\r"));
+    repo.does("sub collect").says("HUNT-001 -> T-001").says("HUNT-002 -> inbox");
 }
 
 #[test]

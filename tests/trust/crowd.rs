@@ -55,6 +55,13 @@ impl Crowd {
         (0..edits).map(edit).collect()
     }
 
+    /// Git dies, holding its lock, if a file that it has mapped is truncated. The person then removes that lock.
+    fn persons_git(&self, args: &[&str]) {
+        if self.repo.git(args).code.is_none() {
+            self.repo.sh("rm -f .git/index.lock .git/next-index-*.lock").ok();
+        }
+    }
+
     /// Git's own lock errors and our refusals are the person's to retry, so they are ignored.
     fn person(&self, done: &AtomicBool) -> Vec<String> {
         let mut lines = Vec::new();
@@ -62,13 +69,13 @@ impl Crowd {
             let (line, file) = (format!("person line {}\n", lines.len()), lines.len() % 4);
             if let Some(name) = FILES.get(file) {
                 self.replace(file, "end of person\n", &format!("{line}end of person\n"));
-                self.repo.git(&["add", name]);
+                self.persons_git(&["add", name]);
             } else {
                 self.repo.write("notes", self.repo.read("notes") + &line);
-                self.repo.git(&["add", "notes"]);
+                self.persons_git(&["add", "notes"]);
             }
-            self.repo.git(&["commit", "-qm", "person"]);
-            self.repo.git(&["commit", "-qm", "person", "notes"]);
+            self.persons_git(&["commit", "-qm", "person"]);
+            self.persons_git(&["commit", "-qm", "person", "notes"]);
             lines.push(line);
             std::thread::sleep(std::time::Duration::from_millis(30));
         }
