@@ -266,7 +266,7 @@ impl Tracker<'_> {
             }
         }
         for (commit, files) in recorded {
-            let mut files: Vec<FileOutline> = files.iter().map(FileWeave::outline).collect();
+            let mut files: Vec<FileOutline> = files.into_iter().map(|file| file.outline()).collect();
             files.append(&mut inherited);
             if !files.is_empty() && self.ledger.commit_record(commit)?.is_none() {
                 let base_head = self.repo.commit(commit)?.parents.first().copied();

@@ -22,7 +22,8 @@ impl FileSummary {
 
     /// This file with only the chosen changes; `None` if there are none.
     pub fn only(&self, chosen: impl Fn(&Change) -> bool) -> Option<Self> {
-        let changes: Vec<Change> = self.changes.iter().filter(|change| chosen(change)).cloned().collect();
+        let mut changes: Vec<Change> = self.changes.iter().filter(|change| chosen(change)).cloned().collect();
+        changes.shrink_to_fit();
         (!changes.is_empty()).then(|| Self {
             path: self.path.clone(),
             origin: self.origin.clone(),
@@ -40,7 +41,10 @@ impl Tracker<'_> {
 
     pub fn summary(&self, file: &FileWeave) -> FileSummary {
         let (path, origin) = (file.path().clone(), file.origin().cloned());
-        FileSummary { path, origin, common: self.is_common(file), changes: file.changes() }
+        // Most files have one change, and spare room for three more adds up in a large tree.
+        let mut changes = file.changes();
+        changes.shrink_to_fit();
+        FileSummary { path, origin, common: self.is_common(file), changes }
     }
 
     /// The dirty files within `folders` (none: anywhere) as last observed.

@@ -40,6 +40,9 @@ impl Outline {
             };
             outline.runs.push((kind, run.len()));
         }
+        // A commit's record holds one of these for each of its files.
+        outline.marks.shrink_to_fit();
+        outline.runs.shrink_to_fit();
         outline
     }
 

@@ -63,11 +63,11 @@ impl Plan {
         }
 
         let (mut taken, mut left, mut edits) = (Vec::new(), Vec::new(), BTreeMap::new());
-        for file in &files {
-            let takes = selection.takes(file);
+        for file in files {
+            let takes = selection.takes(&file);
             left.extend(file.only(|change| !takes(change.owner())));
             if let Some(ours) = file.only(|change| takes(change.owner())) {
-                tracker.project(&tracker.file(&file.path)?, &selection.marks(file), &mut edits)?;
+                tracker.project(&tracker.file(&file.path)?, &selection.marks(&file), &mut edits)?;
                 taken.push(ours);
             }
         }
