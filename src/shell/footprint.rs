@@ -30,8 +30,8 @@ pub struct Footprint {
     /// Some step runs code that we cannot see, such as a test suite. A new line in a file that the command
     /// formats may then be from that, or have been saved by someone else meanwhile.
     pub runs_unknown: bool,
-    /// It takes changes out of a stash, and we may never have seen who made them.
-    pub opens_stash: bool,
+    /// It leaves changes from a stash or from other commits uncommitted, and they are not its runner's.
+    pub imports_work: bool,
     /// A few words for reports, such as "git stash". Never arguments, which may hold secrets.
     pub label: String,
     /// Keyed by the printable form of a path, which JSON can hold whatever its bytes.
@@ -65,7 +65,7 @@ impl Footprint {
             let writes = survey.open_ended || !survey.touches.is_empty();
             footprint.read_only &= !writes;
             footprint.runs_unknown |= survey.open_ended;
-            footprint.opens_stash |= opens_stash(step);
+            footprint.imports_work |= imports_work(step);
             footprint.only_restores &= !survey.open_ended
                 && survey.touches.iter().all(|touch| matches!(touch.action, Action::Restore));
             // The label goes to the step most likely to have made work vanish.
@@ -110,12 +110,15 @@ impl Footprint {
     }
 }
 
-fn opens_stash(step: &Step) -> bool {
+fn imports_work(step: &Step) -> bool {
     let Step::Run(command) = step else { return false };
     GitCall::of(command).is_some_and(|git| {
         let mut words = git.args.iter().map(Word::text);
         match git.verb.text() {
             "stash" => words.any(|word| matches!(word, "pop" | "apply" | "branch")),
+            "merge" | "pull" | "cherry-pick" | "revert" => {
+                words.any(|word| matches!(word, "--squash" | "--no-commit" | "-n"))
+            }
             _ => words.any(|word| word == "stash" || word.contains("stash@")),
         }
     })

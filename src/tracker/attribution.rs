@@ -157,8 +157,8 @@ impl Tracker<'_> {
         let restores =
             effect.is_some() && behind.iter().all(|call| effect_on(call, path) == Some(Effect::Restores));
         let any = |test: fn(&Footprint) -> bool| behind.iter().filter_map(|call| call.footprint()).any(test);
-        let (does_more, opens_stash) =
-            (any(|command| !command.only_restores), any(|command| command.opens_stash));
+        let (does_more, imports_work) =
+            (any(|command| !command.only_restores), any(|command| command.imports_work));
         let checks_out = any(|command| matches!(command.label.as_str(), "git checkout" | "git restore"));
         let takes_a_side = checks_out && !does_more && self.baseline.merged_at.is_some();
         // A formatter ahead of a long test run must not claim what the person saves meanwhile.
@@ -166,9 +166,9 @@ impl Tracker<'_> {
             !vouched && effect == Some(Effect::Formats) && any(|command| command.runs_unknown);
         let credit = if formats_and_more {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
-        } else if !restores || (!opens_stash && ((vouched && (does_more || checks_out)) || takes_a_side)) {
+        } else if !restores || (!imports_work && ((vouched && (does_more || checks_out)) || takes_a_side)) {
             self.credit(actor.clone(), evidence)
-        } else if does_more || (checks_out && !opens_stash) {
+        } else if does_more || (checks_out && !imports_work) {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
         } else {
             self.credit(Owner::unattributed(), Evidence::Unreported)

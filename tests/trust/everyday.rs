@@ -193,3 +193,12 @@ fn leaving_a_commit_behind_gives_its_author_nothing_of_the_next_edit() {
         assert_eq!(repo.changes("a"), ["unattributed +3 +21 -3"], "{leave}");
     }
 }
+
+#[test]
+fn what_a_squash_or_a_pick_leaves_uncommitted_is_not_its_runners() {
+    for bring in ["merge -q --squash side", "cherry-pick -n side~"] {
+        let repo = diverged();
+        repo.agent("bob").run(&format!("git checkout -qb other; git {bring}; git reset -q"));
+        repo.refuses(|| repo.agent("bob").commit());
+    }
+}
