@@ -14,6 +14,7 @@ use crate::model::printable;
 use crate::ops::agent::wiring;
 use crate::ops::git_hook::{self, Invocation};
 use crate::ops::install::{self, Hook};
+use crate::report::agent::wiring::{Wiring, WiringState};
 use crate::{report, sandbox, verify};
 
 #[derive(clap::Subcommand)]
@@ -72,7 +73,7 @@ pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
                         + &report::patches::proposal(proposal.as_ref())
                 },
             )?;
-            let is_unusable = |wiring: &wiring::Wiring| wiring.state != wiring::WiringState::Wired;
+            let is_unusable = |wiring: &Wiring| wiring.state != WiringState::Wired;
             // An agent that was merely found may be one that the user does not run here.
             let failed = !agent.is_empty() && agents.iter().any(is_unusable);
             Ok(ExitCode::from(if failed { 2 } else { 0 }))

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
-use super::agent::wiring::{self, WiringState};
+use super::agent::wiring;
 use super::{Workspace, install};
 use crate::config::{self, Config};
 use crate::git::Repo;
 use crate::identity::Caller;
 use crate::ledger::{self, Damaged, Ledger};
+use crate::report::agent::wiring::WiringState;
 use crate::report::doctor::{Check, Diagnosis};
 use crate::report::failure;
 

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::agent::health::Health;
+use super::agent::wiring::Wiring;
 use super::style::{BAD, GOOD, PLAIN, WARNING, hint};
 use super::table;
 use crate::model::{Timestamp, printable};
-use crate::ops::agent::wiring::Wiring;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

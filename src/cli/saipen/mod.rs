@@ -14,7 +14,7 @@ pub use sub::{CutArgs, cut};
 use super::{Globals, terminal};
 use crate::identity::{Caller, Identity};
 use crate::model::printable;
-use crate::ops::saipen::{self as ops, Logged, PhaseChange, Session};
+use crate::ops::saipen::{self as ops, PhaseChange, Session};
 use crate::report::{saipen as report, style};
 
 #[derive(clap::Subcommand)]
@@ -161,7 +161,7 @@ fn looking(globals: &Globals) -> Result<Session> {
     Ok(Session::new(ops::workspace()?, ops::identify(&caller)?.actor))
 }
 
-fn logged(logged: &Logged, globals: &Globals) -> Result<ExitCode> {
+fn logged(logged: &report::Logged, globals: &Globals) -> Result<ExitCode> {
     for warning in &logged.warnings {
         terminal::tell(&style::warning(warning));
     }

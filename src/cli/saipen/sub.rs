@@ -216,7 +216,6 @@ fn collect(names: &[String], apply: bool, checks: CheckArgs, globals: &Globals) 
 pub fn cut(CutArgs { sub, title, description, checks }: CutArgs, globals: &Globals) -> Result<ExitCode> {
     let finding = description.finding(title.as_deref().unwrap_or_default(), Vec::new());
     let cut = session(globals)?.cut(sub.as_deref(), &finding, &checks.options())?;
-    let json = || json!({ "id": cut.id, "status": cut.status.as_str(), "deleted": cut.deleted, "patch": report::patches::json::outcome(&cut.outcome) });
-    globals.answer(json, || report::saipen::cut(&cut))?;
+    globals.answer(|| report::saipen::cut_json(&cut), || report::saipen::cut(&cut))?;
     Ok(ExitCode::from(u8::from(cut.status != Status::Ready)))
 }

@@ -7,40 +7,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::git::Repo;
 use crate::harness::{Host, settings};
 use crate::model::{RepoPath, printable};
+use crate::report::agent::wiring::{Wiring, WiringState};
 use crate::writer;
 
 const EXCLUDE_NOTE: &str = "a coding agent's hooks";
 /// The hook command falls back on this git setting where `saiguard` is not on `PATH`.
 const BINARY_SETTING: &str = "saiguard.binary";
-
-#[derive(Debug, Serialize)]
-pub struct Wiring {
-    pub agent: Host,
-    pub file: RepoPath,
-    #[serde(flatten)]
-    pub state: WiringState,
-    /// Whether this call changed the file.
-    pub changed: bool,
-    /// The file is the team's, so our change to it shows in `git status`.
-    pub tracked: bool,
-}
-
-#[derive(Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "state", content = "cause", rename_all = "lowercase")]
-pub enum WiringState {
-    Wired,
-    /// Some of our hooks are there, but not today's.
-    Outdated,
-    Unwired,
-    /// The file was left alone, for this reason.
-    Unusable(String),
-}
 
 /// The user's file as it was before we wired it. Taking our entries out cannot bring that back: they change
 /// the layout around them, and fill lists that were empty.

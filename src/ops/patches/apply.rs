@@ -8,26 +8,17 @@ use super::{Candidate, Options, uncommitted};
 use crate::model::{Credit, Evidence, Failure, Owner, PatchOrigin, RepoPath, printable};
 use crate::ops::{self, Workspace};
 use crate::patch::Rejection;
+use crate::report::patches::Applied;
 use crate::saipen;
 use crate::saipen::outbox::{self, Status};
 use crate::tracker::FileEdit;
-use crate::verify::{Memory, On, Outcome, Trees, Verdict};
+use crate::verify::{Memory, On, Trees, Verdict};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Checks {
     Run,
     /// The rules for paths, conflicts and other people's lines hold all the same.
     Skip,
-}
-
-pub struct Applied {
-    pub outcome: Outcome,
-    /// If not, nothing has changed, and the outcome says why.
-    pub is_applied: bool,
-    /// The entry has become `reviewed`.
-    pub is_reviewed: bool,
-    /// New files that are ignored, and what went wrong with the SAIPEN files afterwards. The patch stays applied.
-    pub warnings: Vec<anyhow::Error>,
 }
 
 pub fn apply(

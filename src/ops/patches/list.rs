@@ -8,28 +8,10 @@ use super::uncommitted;
 use crate::config::Config;
 use crate::git::Repo;
 use crate::ops::Workspace;
-use crate::patch::{Changes, Rejection};
-use crate::saipen::outbox::{Entry, Status};
-use crate::verify::{LastVerdicts, On, Outcome, Trees, Verdict};
-
-pub struct Listed {
-    pub sub: Option<String>,
-    pub id: String,
-    pub entry: Option<Entry>,
-    /// `None` for an entry that has been dealt with, and so is not tried.
-    pub outcome: Option<Outcome>,
-    /// What the checks last said of the very tree that it gives on HEAD now.
-    pub checked: Option<Verdict>,
-}
-
-pub struct Shown {
-    pub entry: Option<Entry>,
-    pub outcome: Outcome,
-    /// What it would change, once repaired and merged.
-    pub changes: Option<Changes>,
-    /// The text as it was handed over.
-    pub written: Vec<u8>,
-}
+use crate::patch::Rejection;
+use crate::report::patches::{Listed, Shown};
+use crate::saipen::outbox::Status;
+use crate::verify::{LastVerdicts, On, Outcome, Trees};
 
 /// The `named` patches, or every entry that carries one. Also gives what could not be read.
 pub fn list(

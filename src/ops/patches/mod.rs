@@ -8,8 +8,8 @@ mod own;
 mod uncommitted;
 mod verify;
 
-pub use apply::{Applied, Checks, apply};
+pub use apply::{Checks, apply};
 pub use candidate::{Candidate, FromEntry};
-pub use list::{Listed, Shown, list, no_longer_applying, show};
+pub use list::{list, no_longer_applying, show};
 pub use own::{verify_commit, verify_own};
 pub use verify::{Options, verify};

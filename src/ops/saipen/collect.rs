@@ -6,17 +6,17 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::Session;
 use crate::config::Config;
 use crate::git::Repo;
 use crate::model::{Actor, RepoPath, Timestamp, printable};
-use crate::ops::patches::{self, Applied, Candidate, Checks, Options};
+use crate::ops::patches::{self, Candidate, Checks, Options};
+use crate::report::saipen::{Collected, Trespass};
 use crate::saipen::outbox::{Entry, Outbox, Status};
 use crate::saipen::text::{clipped, escape, one_line};
 use crate::saipen::{
-    Desk, Dialect, Document, Id, Key, Lock, Manifest, Receipts, Step, Sub, Verb, Workspace, read_if_there,
+    Desk, Dialect, Document, Key, Lock, Manifest, Receipts, Step, Sub, Verb, Workspace, read_if_there,
     templates,
 };
 use crate::tracker::Tracker;
@@ -24,29 +24,6 @@ use crate::verify::{Outcome, Verdict};
 
 /// The most characters of an entry's title or summary that the board and the inbox get.
 const LONGEST: usize = 300;
-
-/// Files outside a sub's folder in which it has uncommitted changes.
-#[derive(Serialize)]
-pub struct Trespass {
-    pub sub: String,
-    pub paths: Vec<RepoPath>,
-}
-
-pub struct Collected {
-    pub sub: Sub,
-    pub entry: Entry,
-    /// `None` for the inbox.
-    pub ticket: Option<Id>,
-    /// If not, an earlier run or upstream collected it.
-    pub is_new: bool,
-    pub is_reviewed: bool,
-    /// For a patch that was verified now.
-    pub outcome: Option<Outcome>,
-    pub applied: Option<Applied>,
-    /// A file of `.saipen/` in its patch, which was therefore not applied.
-    pub changes_workspace: Option<RepoPath>,
-    identity: String,
-}
 
 /// By sub and entry identity.
 type Verdicts = HashMap<(String, String), Outcome>;
@@ -249,15 +226,10 @@ fn mark_reviewed(lock: &Lock, items: &[Collected]) -> Result<()> {
     marked.map_or(Ok(()), |bytes| lock.write(&sub.location().path, bytes))
 }
 
+/// What the inbox, the board and the log get of an entry.
 impl Collected {
-    /// Such as `saihunt/HUNT-001`.
-    pub fn name(&self) -> String {
-        format!("{}/{}", self.sub.name, self.entry.id)
-    }
-
-    pub fn headline(&self) -> String {
-        let title = Some(self.entry.title.clone()).filter(|title| !title.is_empty());
-        clipped(&one_line(&title.or_else(|| self.entry.text("summary")).unwrap_or_default()), LONGEST)
+    fn short_headline(&self) -> String {
+        clipped(&self.headline(), LONGEST)
     }
 
     fn refs(&self) -> String {
@@ -267,7 +239,7 @@ impl Collected {
     /// From after the date.
     fn inbox_line(&self) -> String {
         let summary = self.entry.text("summary").map(|summary| clipped(&one_line(&summary), LONGEST));
-        let text = match (self.headline(), summary) {
+        let text = match (self.short_headline(), summary) {
             (title, Some(summary)) if summary != title => format!("{title}: {summary}"),
             (title, _) => title,
         };
@@ -292,7 +264,8 @@ impl Collected {
             Some(_) => format!("saiguard patch verify {}", self.name()),
             None => "reproduce the finding, then fix or reject it".to_owned(),
         };
-        (step.with(Key::Title, Some(format!("[{priority}] {} ({})", self.headline(), about.join("; ")))))
-            .with(Key::Verify, Some(verify).filter(|_| dialect == Dialect::Upstream))
+        (step
+            .with(Key::Title, Some(format!("[{priority}] {} ({})", self.short_headline(), about.join("; ")))))
+        .with(Key::Verify, Some(verify).filter(|_| dialect == Dialect::Upstream))
     }
 }

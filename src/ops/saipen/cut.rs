@@ -4,34 +4,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use super::{Finding, Session};
 use crate::git::{Filters, ObjectKind, Repo};
 use crate::model::{Entry, Failure, ObjectId, RepoPath, counted, printable};
 use crate::ops::patches::{self, Candidate, Options};
+use crate::report::saipen::{Cut, Penned};
 use crate::saipen::outbox::{self, Outbox, Status};
 use crate::saipen::text::{clipped, typed};
 use crate::saipen::{Dialect, Id, Lock, NewEntry, Pen, Sub, Version, Workspace};
 use crate::sandbox::sha256_hex;
 use crate::verify::{CheckResult, On, Outcome, Verdict};
-
-#[derive(Serialize)]
-pub struct Penned {
-    /// From the project's root.
-    pub folder: String,
-    pub copied: Vec<RepoPath>,
-    /// Already in the pen with edits, which stay.
-    pub kept: Vec<RepoPath>,
-}
-
-pub struct Cut {
-    pub id: Id,
-    pub status: Status,
-    pub outcome: Outcome,
-    /// The files whose copies were removed from the pen.
-    pub deleted: Vec<RepoPath>,
-}
 
 /// A file of the pen that differs from its original.
 #[derive(PartialEq)]

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::{Logged, Session};
+use super::Session;
 use crate::git::Repo;
 use crate::model::Failure;
+use crate::report::saipen::Logged;
 use crate::saipen::outbox::{Outbox, Status};
 use crate::saipen::text::{typed, typed_if_any};
 use crate::saipen::{BOARD, Dialect, FOLDER, Id, Key, LOG, Lock, NewEntry, STATE, Step, Sub, freshness};

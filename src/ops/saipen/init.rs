@@ -3,21 +3,11 @@
 use std::fs;
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use super::Session;
 use crate::model::{Actor, Failure};
+use crate::report::saipen::Initialised;
 use crate::saipen::{BOARD, Desk, Dialect, Draft, LOG, STATE, Workspace, templates};
-
-#[derive(Serialize)]
-pub struct Initialised {
-    pub folder: String,
-    pub dialect: Dialect,
-    /// Names inside the folder.
-    pub created: Vec<String>,
-    /// The log has a history that the files just created know nothing of.
-    pub was_wiped: bool,
-}
 
 pub fn init(actor: Actor, upstream: bool) -> Result<Initialised> {
     let session = Session::new(Workspace::create(&std::env::current_dir()?)?, actor);

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::{Logged, Session};
+use super::Session;
 use crate::model::{Failure, printable};
+use crate::report::saipen::Logged;
 use crate::saipen::outbox::Status;
 use crate::saipen::{
     Desk, Draft, Key, Lock, Manifest, Pen, Phase, Receipts, Records, Step, Sub, Verb, files_in,

@@ -1,73 +1,11 @@
 //! Reads a workspace: where the work stands, and what is wrong with the files.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
-use serde::Serialize;
 
-use super::{Session, SubView};
-use crate::model::Timestamp;
-use crate::saipen::check::{self, Fault, Level};
-use crate::saipen::{Dialect, Event, Id, Section, Ticket, Workspace};
-
-#[derive(Serialize)]
-pub struct TicketView {
-    pub id: Id,
-    pub section: Option<Section>,
-    pub title: String,
-    pub fields: BTreeMap<String, String>,
-}
-
-impl From<&Ticket> for TicketView {
-    fn from(ticket: &Ticket) -> Self {
-        let fields = ticket.fields.iter().filter(|(key, _)| !key.is_empty()).cloned().collect();
-        // In a board that someone typed, a bare ` | ` is part of the title.
-        let unnamed = ticket.fields.iter().filter(|(key, _)| key.is_empty()).map(|(_, text)| text.as_str());
-        let title = [ticket.title.as_str()].into_iter().chain(unnamed).collect::<Vec<_>>().join(" | ");
-        Self { id: ticket.id.clone(), section: ticket.section, title, fields }
-    }
-}
-
-#[derive(Serialize)]
-pub struct EventView {
-    pub id: String,
-    pub time: Option<String>,
-    pub ticket: Option<Id>,
-    pub agent: Option<String>,
-    pub kind: String,
-    pub text: String,
-}
-
-impl From<&Event<'_>> for EventView {
-    fn from(event: &Event) -> Self {
-        Self {
-            id: event.id.to_owned(),
-            time: event.time().map(Timestamp::rfc3339),
-            ticket: event.ticket_id(),
-            agent: event.agent.map(str::to_owned),
-            kind: event.kind.to_owned(),
-            text: event.text.to_owned(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-pub struct Overview {
-    pub dialect: Dialect,
-    /// Whose files these are, if not the project's.
-    pub sub: Option<String>,
-    pub phase: Option<String>,
-    pub task: Option<String>,
-    pub next_action: Option<String>,
-    pub blocker: Option<String>,
-    pub agent: Option<String>,
-    pub updated: Option<String>,
-    pub tickets: Vec<TicketView>,
-    pub events: Vec<EventView>,
-    pub subs: Vec<SubView>,
-    /// How many `validate` would list in these three files.
-    pub errors: usize,
-}
+use super::Session;
+use crate::report::saipen::{EventView, Overview, TicketView, Validation};
+use crate::saipen::check::{self, Level};
+use crate::saipen::{Section, Workspace};
 
 impl Session {
     /// With the last `events` events.
@@ -100,13 +38,6 @@ impl Session {
         tickets.sort_by_key(|ticket| ticket.section.map_or(usize::MAX, |section| section as usize));
         Ok(tickets)
     }
-}
-
-#[derive(Serialize)]
-pub struct Validation {
-    pub valid: bool,
-    pub dialect: Dialect,
-    pub faults: Vec<Fault>,
 }
 
 /// With `strict`, a warning makes the workspace invalid too.

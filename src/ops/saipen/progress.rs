@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 
-use super::{Logged, Session};
+use super::Session;
 use crate::git::Repo;
 use crate::model::{Actor, Failure, PatchOrigin, printable};
+use crate::report::saipen::Logged;
 use crate::saipen::text::{typed, typed_if_any};
 use crate::saipen::{Desk, Dialect, Draft, Key, Phase, Records, Section, Step, Verb, Workspace};
 

@@ -8,10 +8,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use serde::Serialize;
 
 use super::Session;
 use crate::model::{Actor, Timestamp};
+use crate::report::saipen::Recovered;
 use crate::saipen::{
     BOARD, Desk, Dialect, Event, Files, LOG, Lock, Log, Records, STATE, Segment, Workspace, read_if_there,
     templates,
@@ -19,13 +19,6 @@ use crate::saipen::{
 
 /// The source that rebuilds the board and the state from the log's own events.
 const FROM_LOG: &str = "log";
-
-/// Paths from the project's root.
-#[derive(Default, Serialize)]
-pub struct Recovered {
-    pub changed: Vec<String>,
-    pub archived: Vec<String>,
-}
 
 pub fn recover(actor: Actor, source: Option<&str>) -> Result<Recovered> {
     let found = super::workspace();

@@ -1,25 +1,15 @@
 //! An agent becomes a sub, and itself again.
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use super::session::require_running;
-use super::{Session, SubView, sub_status};
+use super::{Session, sub_status};
 use crate::git::Repo;
 use crate::identity::{self, Caller, Identity};
 use crate::ledger::Ledger;
 use crate::model::{AgentName, Failure};
+use crate::report::saipen::Role;
 use crate::saipen::Sub;
-
-#[derive(Serialize)]
-pub struct Role {
-    #[serde(flatten)]
-    pub sub: SubView,
-    pub prefix: String,
-    /// The file that describes its job, and what that says.
-    pub role_file: Option<String>,
-    pub role: Option<String>,
-}
 
 /// Who is acting. This works outside a repository and with broken settings too, as the workspace does.
 pub fn identify(caller: &Caller) -> Result<Identity> {

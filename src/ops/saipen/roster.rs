@@ -1,38 +1,10 @@
 //! Looks at the subs and their OUTBOXes, changing nothing.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
-use serde::Serialize;
 
+use crate::report::saipen::{EntryView, SubView};
 use crate::saipen::outbox::Status;
-use crate::saipen::{Id, Manifest, Phase, Receipts, Sub, Workspace};
-
-#[derive(Default, Serialize)]
-pub struct SubView {
-    pub name: String,
-    pub folder: String,
-    pub phase: Option<String>,
-    pub task: Option<String>,
-    pub next_action: Option<String>,
-    pub blocker: Option<String>,
-    /// How many entries have each status.
-    pub outbox: BTreeMap<String, usize>,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct EntryView {
-    pub id: String,
-    pub title: String,
-    pub status: String,
-    pub critical: bool,
-    pub severity: Option<String>,
-    pub has_patch: bool,
-    pub collected: bool,
-    /// The ticket that collecting it made.
-    pub ticket: Option<Id>,
-}
+use crate::saipen::{Manifest, Phase, Receipts, Sub, Workspace};
 
 fn view(workspace: &Workspace, sub: &Sub, manifest: &Manifest) -> SubView {
     let mut view =

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use serde::Serialize;
 
 use crate::config::Config;
 use crate::git::Repo;
 use crate::model::{Actor, AgentName, Evidence, Failure, Owner, printable};
 use crate::ops;
+use crate::report::saipen::Logged;
 use crate::saipen::{Desk, Draft, Id, Lock, Sub, Workspace};
 use crate::tracker::Tracker;
 
@@ -25,16 +25,6 @@ pub struct Session {
     pub actor: Actor,
     /// The sub that the actor is. Its commands act on its own files.
     pub sub: Option<Sub>,
-}
-
-/// What a write did.
-#[derive(Debug, Default, Serialize)]
-pub struct Logged {
-    pub summary: String,
-    /// The ticket or OUTBOX entry concerned.
-    pub id: Option<Id>,
-    pub events: Vec<String>,
-    pub warnings: Vec<String>,
 }
 
 impl Session {

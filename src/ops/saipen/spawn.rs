@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{Logged, Session};
+use super::Session;
 use crate::model::{AgentName, Failure, RepoPath, Timestamp, printable};
+use crate::report::saipen::Logged;
 use crate::saipen::{
     BOARD, Desk, Dialect, Draft, LOG, Lock, Manifest, Records, STATE, State, Sub, files_in, outbox, templates,
 };

@@ -2,9 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::Session;
 use super::progress::{require_not_upstreams, transition};
-use super::{Logged, Session};
 use crate::model::{Actor, Failure, Timestamp, printable};
+use crate::report::saipen::Logged;
 use crate::saipen::text::{typed, typed_if_any};
 use crate::saipen::{Dialect, Draft, Event, Id, Key, Phase, Records, Section, Step, Ticket, Verb};
 

@@ -1,7 +1,33 @@
 //! The state of each coding agent's hooks, as `install`, `uninstall` and `doctor` show it.
 
-use crate::ops::agent::wiring::{Wiring, WiringState};
+use serde::Serialize;
+
+use crate::harness::Host;
+use crate::model::RepoPath;
 use crate::report::style::{hint, warning};
+
+#[derive(Debug, Serialize)]
+pub struct Wiring {
+    pub agent: Host,
+    pub file: RepoPath,
+    #[serde(flatten)]
+    pub state: WiringState,
+    /// Whether this call changed the file.
+    pub changed: bool,
+    /// The file is the team's, so our change to it shows in `git status`.
+    pub tracked: bool,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "state", content = "cause", rename_all = "lowercase")]
+pub enum WiringState {
+    Wired,
+    /// Some of our hooks are there, but not today's.
+    Outdated,
+    Unwired,
+    /// The file was left alone, for this reason.
+    Unusable(String),
+}
 
 /// A line for the host, then whatever the user must still do.
 pub fn text(wiring: &Wiring) -> String {

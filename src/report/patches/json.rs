@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use serde_json::{Value, json};
 
 use super::listing::{diff, state};
-use crate::ops::patches::{Applied, Listed, Shown};
+use super::{Applied, Listed, Shown};
 use crate::saipen::outbox::Entry;
 use crate::verify::{CheckResult, CheckRun, Outcome, Sensitive, UncommittedLines, Verdict};
 

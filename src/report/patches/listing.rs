@@ -5,14 +5,40 @@ use std::fmt::Write as _;
 use bstr::ByteSlice;
 use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
-use super::verdict::{facts, name, shown_line};
+use super::verdict::{facts, name, qualified, shown_line};
 use crate::config::FILE_NAME;
 use crate::model::{RepoPath, counted, printable};
-use crate::ops::patches::{Listed, Shown};
-use crate::patch::{Change, File, Rejection};
+use crate::patch::{Change, Changes, File, Rejection};
 use crate::report::style::{BAD, BOLD, DIM, GOOD, HINT, PLAIN, note, paint};
 use crate::report::table;
+use crate::saipen::outbox::Entry;
 use crate::verify::{On, Outcome, Proposal, Verdict};
+
+pub struct Listed {
+    pub sub: Option<String>,
+    pub id: String,
+    pub entry: Option<Entry>,
+    /// `None` for an entry that has been dealt with, and so is not tried.
+    pub outcome: Option<Outcome>,
+    /// What the checks last said of the very tree that it gives on HEAD now.
+    pub checked: Option<Verdict>,
+}
+
+impl Listed {
+    /// As the patch commands take it, such as `saipython/PY-001`.
+    pub fn name(&self) -> String {
+        qualified(self.sub.as_deref(), &self.id)
+    }
+}
+
+pub struct Shown {
+    pub entry: Option<Entry>,
+    pub outcome: Outcome,
+    /// What it would change, once repaired and merged.
+    pub changes: Option<Changes>,
+    /// The text as it was handed over.
+    pub written: Vec<u8>,
+}
 
 /// How a patch stands before any check has run.
 pub fn state(outcome: &Outcome) -> &'static str {
@@ -32,9 +58,7 @@ pub fn list(patches: &[Listed]) -> String {
     let row = |patch: &Listed| {
         let outcome = patch.outcome.as_ref();
         [
-            printable(
-                patch.sub.as_ref().map_or_else(|| patch.id.clone(), |sub| format!("{sub}/{}", patch.id)),
-            ),
+            printable(patch.name()),
             patch.entry.as_ref().map_or("-".into(), |entry| printable(entry.status().as_str())),
             outcome.map_or("-", state).to_owned(),
             patch.checked.map_or("-", Verdict::as_str).to_owned(),

@@ -4,5 +4,5 @@ pub mod json;
 mod listing;
 mod verdict;
 
-pub use listing::{list, no_longer_applying, proposal, show, state};
-pub use verdict::{applied, facts, hints, not_applied, not_committed, outcome, own_hints, progress};
+pub use listing::{Listed, Shown, list, no_longer_applying, proposal, show, state};
+pub use verdict::{Applied, applied, facts, hints, not_applied, not_committed, outcome, own_hints, progress};

@@ -6,10 +6,19 @@ use bstr::ByteSlice;
 
 use crate::config;
 use crate::model::{Failure, counted, printable, shell_word};
-use crate::ops::patches::Applied;
 use crate::patch::{Cause, Conflict, Rejection};
 use crate::report::style::{BAD, BOLD, DIM, GOOD, WARNING, paint, warning};
 use crate::verify::{CheckResult, CheckRun, On, Outcome, Progress, Sensitive, UncommittedLines, Verdict};
+
+pub struct Applied {
+    pub outcome: Outcome,
+    /// If not, nothing has changed, and the outcome says why.
+    pub is_applied: bool,
+    /// The entry has become `reviewed`.
+    pub is_reviewed: bool,
+    /// New files that are ignored, and what went wrong with the SAIPEN files afterwards. The patch stays applied.
+    pub warnings: Vec<anyhow::Error>,
+}
 
 pub fn progress(step: Progress) -> String {
     match step {
@@ -23,8 +32,12 @@ pub fn progress(step: Progress) -> String {
     }
 }
 
+pub(super) fn qualified(sub: Option<&str>, id: &str) -> String {
+    sub.map_or_else(|| id.to_owned(), |sub| format!("{sub}/{id}"))
+}
+
 pub(super) fn name(outcome: &Outcome) -> String {
-    printable(outcome.sub.as_ref().map_or_else(|| outcome.id.clone(), |sub| format!("{sub}/{}", outcome.id)))
+    printable(qualified(outcome.sub.as_deref(), &outcome.id))
 }
 
 fn painted(verdict: Verdict) -> String {

@@ -212,7 +212,7 @@ pub fn all(review: &Review) -> Vec<Decision> {
     decisions.extend(waiting(review).chain(abandoned(review)));
     for patch in review.patches.iter().filter(|patch| patches::is_ready(patch)) {
         if patches::standing(patch).0 == "pass" {
-            let question = format!("The patch {} has passed its checks.", printable(patches::name(patch)));
+            let question = format!("The patch {} has passed its checks.", printable(patch.name()));
             decisions.push(Decision::new("patch", question).or("Apply it", patches::next_step(patch)));
         }
     }

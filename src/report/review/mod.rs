@@ -16,12 +16,12 @@ use serde_json::{Value, json};
 
 use self::html::Escaped;
 use self::owners::Legend;
+use super::patches::Listed;
 use super::rescue::Found;
 use super::status::{rows, totals};
 use crate::git::Operation;
 use crate::ledger::Standing;
 use crate::model::{Actor, ObjectId, RepoPath, Timestamp, printable};
-use crate::ops::patches::Listed;
 use crate::tracker::FileSummary;
 
 /// How every page starts, by which an earlier one is known.

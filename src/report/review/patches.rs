@@ -5,14 +5,9 @@ use std::fmt::Write;
 use super::Review;
 use super::html::{Escaped, command};
 use crate::model::{counted, printable, shell_word};
-use crate::ops::patches::Listed;
-use crate::report::patches::{facts, state};
+use crate::report::patches::{Listed, facts, state};
 use crate::saipen::outbox::Status;
 use crate::verify::Verdict;
-
-pub fn name(patch: &Listed) -> String {
-    patch.sub.as_ref().map_or_else(|| patch.id.clone(), |sub| format!("{sub}/{}", patch.id))
-}
 
 pub fn is_ready(patch: &Listed) -> bool {
     patch.entry.as_ref().is_some_and(|entry| entry.status() == Status::Ready)
@@ -29,7 +24,7 @@ pub fn standing(patch: &Listed) -> (&'static str, &'static str) {
 }
 
 pub fn next_step(patch: &Listed) -> String {
-    format!("saiguard patch {} {}", standing(patch).1, shell_word(name(patch)))
+    format!("saiguard patch {} {}", standing(patch).1, shell_word(patch.name()))
 }
 
 pub fn write(page: &mut String, review: &Review) {
@@ -47,7 +42,7 @@ pub fn write(page: &mut String, review: &Review) {
         let _ = writeln!(
             page,
             "<tr><td><span class=\"verdict {verdict}\">{verdict}</span><td class=\"wide\"><b>{}</b> {}<div class=\"dim\">{}</div><td>{}",
-            Escaped(printable(name(patch))),
+            Escaped(printable(patch.name())),
             Escaped(printable(&entry.title)),
             Escaped(remarks.join(" · ")),
             command(&next_step(patch))

@@ -1,10 +1,16 @@
 //! The SAIPEN workspace as text.
 
+mod collected;
+mod overview;
+mod pen;
 mod subs;
 mod workspace;
 
-pub use subs::{collected, collected_json, cut, penned, role, sub_list, sub_status, trespass};
-pub use workspace::{initialised, logged, overview, recovered, tickets, validation};
+pub use collected::{Collected, Trespass, collected, collected_json, trespass};
+pub use overview::{EventView, Overview, TicketView, overview, tickets};
+pub use pen::{Cut, Penned, cut, cut_json, penned};
+pub use subs::{EntryView, Role, SubView, role, sub_list, sub_status};
+pub use workspace::{Initialised, Logged, Recovered, Validation, initialised, logged, recovered, validation};
 
 use super::style::{DIM, PLAIN, paint};
 use super::table;

@@ -1,15 +1,51 @@
-//! Subs, their entries, and what became of them.
+//! The subs, their OUTBOXes and their roles.
 
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{columns, facts};
-use crate::model::{counted, printable, shell_word};
-use crate::ops::saipen::{Collected, Cut, EntryView, Penned, Role, SubView, Trespass};
-use crate::report::patches;
-use crate::report::style::{BOLD, WARNING, hint, paint, warning};
+use crate::model::printable;
+use crate::report::style::{BOLD, WARNING, paint};
+use crate::saipen::Id;
 use crate::saipen::text::clipped;
+
+#[derive(Default, Serialize)]
+pub struct SubView {
+    pub name: String,
+    pub folder: String,
+    pub phase: Option<String>,
+    pub task: Option<String>,
+    pub next_action: Option<String>,
+    pub blocker: Option<String>,
+    /// How many entries have each status.
+    pub outbox: BTreeMap<String, usize>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct EntryView {
+    pub id: String,
+    pub title: String,
+    pub status: String,
+    pub critical: bool,
+    pub severity: Option<String>,
+    pub has_patch: bool,
+    pub collected: bool,
+    /// The ticket that collecting it made.
+    pub ticket: Option<Id>,
+}
+
+#[derive(Serialize)]
+pub struct Role {
+    #[serde(flatten)]
+    pub sub: SubView,
+    pub prefix: String,
+    /// The file that describes its job, and what that says.
+    pub role_file: Option<String>,
+    pub role: Option<String>,
+}
 
 fn warnings(sub: &SubView) -> impl Iterator<Item = String> {
     let line = |text: &String| {
@@ -92,77 +128,4 @@ pub fn role(role: &Role) -> String {
         "You are the sub {name}: read anything, and write only in your folder. Your ids start with {prefix}-."
     );
     text + &standing(&role.sub)
-}
-
-pub fn trespass(Trespass { sub, paths }: &Trespass) -> String {
-    let sub = printable(sub);
-    let mut text = warning(format!(
-        "{sub} is read-only, but changed {} outside its folder; nothing is reverted",
-        counted(paths.len(), "file")
-    ));
-    text.extend(paths.iter().map(|path| format!("  {path}\n")));
-    text + &hint(format!("look at the changes with `saiguard diff --agent {sub}`"))
-}
-
-pub fn collected(all: &[Collected]) -> String {
-    let mut text = String::new();
-    for item in all {
-        let place = item.ticket.as_ref().map(ToString::to_string);
-        let fate = match (item.is_new, place) {
-            (true, Some(ticket)) => format!("-> {ticket}"),
-            (true, None) => "-> inbox".to_owned(),
-            (false, Some(ticket)) => format!("was collected as {ticket}"),
-            (false, None) => "was collected before".to_owned(),
-        };
-        let status = if item.is_reviewed { "reviewed" } else { "stays ready" };
-        let title = printable(clipped(&item.headline(), 80));
-        let _ = writeln!(text, "{} {fate} ({status}): {title}", paint(BOLD, printable(item.name())));
-        let patch = match &item.applied {
-            Some(applied) if applied.is_applied => patches::applied(applied),
-            Some(applied) => format!("not applied: {}", patches::outcome(&applied.outcome)),
-            None => item.outcome.as_ref().map(patches::outcome).unwrap_or_default(),
-        };
-        text.extend(patch.lines().flat_map(|line| ["  ", line, "\n"]));
-        if let Some(path) = &item.changes_workspace {
-            let _ =
-                writeln!(text, "  not applied: it changes {path}, and a sub is read-only in the workspace");
-            let name = shell_word(item.name());
-            text += &hint(format!(
-                "if `saiguard patch show {name}` is what you want, `saiguard patch apply {name}`"
-            ));
-        }
-    }
-    if all.is_empty() { "nothing to collect\n".to_owned() } else { text }
-}
-
-pub fn collected_json(all: &[Collected], trespasses: &[Trespass]) -> Value {
-    let entries = all.iter().map(|item| {
-        let outcome = item.applied.as_ref().map(|applied| &applied.outcome).or(item.outcome.as_ref());
-        json!({
-            "sub": item.sub.name,
-            "id": item.entry.id,
-            "ticket": item.ticket,
-            "new": item.is_new,
-            "status": if item.is_reviewed { "reviewed" } else { "ready" },
-            "patch": outcome.map(patches::json::outcome),
-            "applied": item.applied.as_ref().is_some_and(|applied| applied.is_applied),
-            "changes_workspace": item.changes_workspace,
-        })
-    });
-    json!({ "outside_changes": trespasses, "entries": entries.collect::<Vec<_>>() })
-}
-
-pub fn penned(Penned { folder, copied, kept }: &Penned) -> String {
-    let mut text: String =
-        copied.iter().map(|path| [folder, "/", &path.to_string(), "\n"].concat()).collect();
-    text.extend(kept.iter().map(|path| format!("{folder}/{path} (keeps its edits)\n")));
-    text
-}
-
-pub fn cut(Cut { id, status, outcome, deleted }: &Cut) -> String {
-    let mut text = patches::outcome(outcome);
-    text.extend(deleted.iter().map(|path| format!("  it deletes {path}, whose copy has left the pen\n")));
-    let _ = writeln!(text, "{id} is in the OUTBOX as {status}");
-    text.extend(patches::hints(outcome).iter().map(hint));
-    text
 }

@@ -1,17 +1,47 @@
-//! The state, the board, the log and their faults.
+//! What a command did to the workspace's files, and what is wrong with them.
 
 use std::fmt::Write as _;
 
-use super::{columns, facts, sub_list};
-use crate::model::{counted, printable};
-use crate::ops::saipen::{Initialised, Logged, Overview, Recovered, TicketView, Validation};
-use crate::report::style::{BOLD, DIM, ERROR, GOOD, WARNING, hint, paint, warning};
-use crate::saipen::check::Level;
-use crate::saipen::text::clipped;
-use crate::saipen::{Dialect, Section};
+use serde::Serialize;
 
-/// How many tickets of a section fit in a glance.
-const GLANCE: usize = 8;
+use crate::model::{counted, printable};
+use crate::report::style::{DIM, ERROR, GOOD, WARNING, hint, paint};
+use crate::saipen::check::{Fault, Level};
+use crate::saipen::{Dialect, Id};
+
+#[derive(Serialize)]
+pub struct Initialised {
+    pub folder: String,
+    pub dialect: Dialect,
+    /// Names inside the folder.
+    pub created: Vec<String>,
+    /// The log has a history that the files just created know nothing of.
+    pub was_wiped: bool,
+}
+
+/// What a write did.
+#[derive(Debug, Default, Serialize)]
+pub struct Logged {
+    pub summary: String,
+    /// The ticket or OUTBOX entry concerned.
+    pub id: Option<Id>,
+    pub events: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Validation {
+    pub valid: bool,
+    pub dialect: Dialect,
+    pub faults: Vec<Fault>,
+}
+
+/// Paths from the project's root.
+#[derive(Default, Serialize)]
+pub struct Recovered {
+    pub changed: Vec<String>,
+    pub archived: Vec<String>,
+}
 
 fn named(dialect: Dialect) -> &'static str {
     if dialect == Dialect::Spec { "the specification's dialect" } else { "upstream's dialect" }
@@ -34,86 +64,6 @@ pub fn logged(logged: &Logged) -> String {
     let events =
         if logged.events.is_empty() { String::new() } else { format!(" ({})", logged.events.join(", ")) };
     format!("{}{}\n", printable(&logged.summary), paint(DIM, events))
-}
-
-pub fn overview(overview: &Overview) -> String {
-    let Overview { phase, task, next_action, blocker, agent, updated, sub, .. } = overview;
-    let updated =
-        updated.as_ref().map(|at| agent.as_ref().map_or(at.clone(), |agent| format!("{at} by {agent}")));
-    let phase = phase.clone().or_else(|| Some("unknown".to_owned()));
-    let mut text = facts(&[
-        ("sub", sub),
-        ("phase", &phase),
-        ("task", task),
-        ("next", next_action),
-        ("blocker", blocker),
-        ("updated", &updated),
-    ]);
-    for section in [Section::Doing, Section::Blocked, Section::Todo, Section::Done] {
-        let all: Vec<_> = overview.tickets.iter().filter(|ticket| ticket.section == Some(section)).collect();
-        if !all.is_empty() {
-            let _ = writeln!(text, "\n{} ({})", paint(BOLD, section), all.len());
-            let shown = if section == Section::Done { 0 } else { all.len().min(GLANCE) };
-            text += &ticket_lines(&all[..shown], 100);
-            if (1..all.len()).contains(&shown) {
-                let _ = writeln!(text, "  and {} more", all.len() - shown);
-            }
-        }
-    }
-    if !overview.events.is_empty() {
-        let cells = overview.events.iter().map(|event| {
-            let ticket = event.ticket.as_ref().map(ToString::to_string);
-            [
-                Some(event.id.clone()),
-                event.time.clone(),
-                ticket,
-                event.agent.clone(),
-                Some(clipped(&event.text, 100)),
-            ]
-        });
-        let cells: Vec<_> = cells.collect();
-        let rows: Vec<_> =
-            cells.iter().map(|row| row.iter().map(|cell| cell.as_deref().unwrap_or("")).collect()).collect();
-        let _ = write!(text, "\n{}\n{}", paint(BOLD, "Recent events"), columns(&rows, "  "));
-    }
-    if !overview.subs.is_empty() {
-        let _ = write!(text, "\n{}\n{}", paint(BOLD, "Subs"), sub_list(&overview.subs, "  "));
-    }
-    if overview.errors > 0 {
-        text += "\n";
-        text += &warning(format!(
-            "these files have {}; `saiguard validate` lists them",
-            counted(overview.errors, "error")
-        ));
-    }
-    text
-}
-
-fn ticket_lines(tickets: &[&TicketView], longest: usize) -> String {
-    let mut text = String::new();
-    for ticket in tickets {
-        let shown: &[&str] = match ticket.section {
-            Some(Section::Done) => &[],
-            Some(Section::Doing) => &["owner"],
-            _ => &["needs", "blocker"],
-        };
-        let notes = shown
-            .iter()
-            .filter_map(|key| Some(format!("  {key}: {}", clipped(ticket.fields.get(*key)?, longest))));
-        let (title, notes) = (clipped(&ticket.title, longest), notes.collect::<String>());
-        let _ = writeln!(text, "  {}  {}{}", ticket.id, printable(title), paint(DIM, printable(notes)));
-    }
-    text
-}
-
-/// `tickets` are in the order of their sections.
-pub fn tickets(tickets: &[TicketView]) -> String {
-    let mut text = String::new();
-    for group in tickets.chunk_by(|a, b| a.section == b.section) {
-        let heading = paint(BOLD, group[0].section.map_or("In no section", Section::name));
-        let _ = write!(text, "{heading}\n{}", ticket_lines(&group.iter().collect::<Vec<_>>(), usize::MAX));
-    }
-    if text.is_empty() { "no tickets\n".to_owned() } else { text }
 }
 
 pub fn validation(Validation { valid, dialect, faults }: &Validation) -> String {
