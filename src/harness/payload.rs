@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use regex::{Captures, Regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -21,10 +20,20 @@ pub fn parse(bytes: &[u8]) -> Result<Value> {
 
 /// JavaScript hosts cut long output in the middle of a surrogate pair, which JSON parsers reject.
 fn without_half_characters(json: &str) -> String {
-    let escapes = Regex::new(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
-        .expect("a valid pattern");
-    let whole = |found: &Captures| if found.get(1).is_some() { "\u{fffd}" } else { &found[0] }.to_owned();
-    escapes.replace_all(json, whole).into_owned()
+    let escaped_unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let mut mended = String::with_capacity(json.len());
+    let mut rest = json;
+    while let Some(backslash) = rest.find('\\') {
+        let (plain, escape) = rest.split_at(backslash);
+        let (whole, after) = match (escaped_unit(escape), escape.get(6..).and_then(escaped_unit)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => escape.split_at(12),
+            (Some(0xd800..=0xdfff), _) => ("\u{fffd}", &escape[6..]),
+            _ => escape.split_at(if escape.starts_with(r"\\") { 2 } else { 1 }),
+        };
+        mended.extend([plain, whole]);
+        rest = after;
+    }
+    mended + rest
 }
 
 pub fn unknown_event<T>(hook: &str) -> Result<T> {
@@ -142,6 +151,11 @@ mod tests {
     fn half_a_character_does_not_lose_the_payload() {
         let value = parse(br#"{"cut": "\ud83d\ude00 \\ud83d \ud83d"}"#).unwrap();
         assert_eq!(value["cut"], "\u{1f600} \\ud83d \u{fffd}");
+        let value = parse(br#"["\uDE00\uD83D\uD83D\uDE00\n", "\ud83d\u0041"]"#).unwrap();
+        assert_eq!(value, serde_json::json!(["\u{fffd}\u{fffd}\u{1f600}\n", "\u{fffd}A"]));
+        for cut_short in [r#""\"#, r#""\ud8"#, "\"\\ud8\u{e9}\u{e9}\""] {
+            assert!(parse(cut_short.as_bytes()).is_err());
+        }
     }
 
     #[test]
