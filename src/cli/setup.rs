@@ -32,7 +32,7 @@ pub enum Command {
     /// Check the hooks, the settings and the ledger
     #[command(after_help = "Examples:\n  saiguard doctor\n  saiguard doctor --fix")]
     Doctor {
-        /// Put displaced hooks back, and set a damaged ledger aside
+        /// Put displaced or outdated hooks back, and set a damaged ledger aside
         #[arg(long)]
         fix: bool,
     },

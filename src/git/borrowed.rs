@@ -10,6 +10,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::command::records;
+use super::ignoring::{ignore_rule, list_ignored};
 use super::{GitCommand, Repo};
 use crate::model::{ObjectId, RepoPath};
 use crate::platform;
@@ -153,25 +154,15 @@ impl Borrower {
 
     /// Removes untracked files, but for `keep`; ignored ones only if `ignored_too`.
     pub fn clean(&self, keep: &[RepoPath], ignored_too: bool) -> Result<()> {
-        let pattern = |path: &RepoPath| {
-            let escaped = path
-                .as_bytes()
-                .iter()
-                .flat_map(|byte| b"*?[\\ ".contains(byte).then_some(b'\\').into_iter().chain([*byte]));
-            RepoPath::new([b"--exclude=/".to_vec(), escaped.collect()].concat()).to_os_string()
-        };
         self.git(["clean", if ignored_too { "-ffdqx" } else { "-ffdq" }])
-            .args(keep.iter().map(pattern))
+            .args(keep.iter().map(|path| format!("--exclude=/{}", ignore_rule(path))))
             .output()
             .map(drop)
     }
 
     /// Ignored files, and ignored folders as a whole.
     pub fn ignored(&self) -> Result<Vec<RepoPath>> {
-        let listing = self
-            .git(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
-            .output()?;
-        Ok(records(&listing).map(|name| RepoPath::new(name.strip_suffix(b"/").unwrap_or(name))).collect())
+        list_ignored(self.git(["ls-files"]))
     }
 
     /// Sets index entries, or removes them for `None`, and writes those files.

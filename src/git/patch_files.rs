@@ -204,7 +204,7 @@ impl Repo {
             .collect())
     }
 
-    pub fn store_file(&self, file: &File) -> Result<Entry> {
+    fn store_file(&self, file: &File) -> Result<Entry> {
         let id = match file.mode {
             FileMode::Submodule => file.submodule_commit().context("a submodule names no commit")?,
             _ => self.write_object(ObjectKind::Blob, &file.content)?,

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::neighbours::is_link_to_neighbour;
 use super::shim::{self, Hook};
-use crate::git::{HooksScope, Repo};
+use crate::git::{HooksScope, Repo, ignore_rule};
 use crate::model::{Failure, shell_word};
 use crate::writer;
 
@@ -50,7 +51,7 @@ fn folder_of(repo: &Repo, setting: Option<&str>) -> PathBuf {
     setting.map_or_else(|| repo.common_dir().join("hooks"), |setting| repo.setting_as_path(setting))
 }
 
-pub fn is_redirect(folder: &Path) -> bool {
+fn is_redirect(folder: &Path) -> bool {
     folder.ends_with(REDIRECT_FOLDER)
 }
 
@@ -76,7 +77,8 @@ impl Layout {
 
     pub fn for_install(repo: &Repo) -> Result<Self> {
         let (scope, folder, setting) = configured(repo)?;
-        let switched_off = setting.as_deref().is_some_and(|value| value.is_empty() || value == "/dev/null");
+        let switched_off =
+            setting.as_deref().is_some_and(|value| ["", "/dev/null", "nul", "NUL"].contains(&value));
         if scope == HooksScope::Global || switched_off {
             let shown = crate::model::printable(setting.unwrap_or_default());
             let why = if switched_off {
@@ -123,8 +125,7 @@ impl Layout {
     pub fn hide(&self, repo: &Repo, hidden: bool) -> Result<()> {
         let ours = Hook::ALL.map(|hook| self.slot(hook)).into_iter().chain([self.kept_folder.clone()]);
         for path in ours.filter(|_| !self.redirected).filter_map(|path| repo.locate(&path)) {
-            let pattern = String::from_utf8_lossy(path.as_bytes()).replace('[', "\\[").replace('*', "\\*");
-            repo.set_excluded("a git hook", &pattern, hidden)?;
+            repo.set_excluded("a git hook", &ignore_rule(&path), hidden)?;
         }
         Ok(())
     }
@@ -161,7 +162,7 @@ impl Layout {
         }
         let ours = if self.redirected { &self.folder } else { &self.kept_folder };
         for path in fs::read_dir(ours).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            if shim::is_ours(&path) || shim::is_link_to_neighbour(&path) {
+            if shim::is_ours(&path) || is_link_to_neighbour(&path) {
                 fs::remove_file(path)?;
             }
         }

@@ -5,6 +5,7 @@
 
 mod layout;
 mod manager;
+mod neighbours;
 mod shim;
 mod slot;
 mod survey;
@@ -15,7 +16,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use layout::Layout;
 use manager::Manager;
-pub use shim::{Hook, hook_process, is_ours, is_runnable, own_hook, refresh_links};
+pub use neighbours::refresh_links;
+pub use shim::{Hook, hook_process, is_ours, is_runnable, own_hook};
 pub use survey::{Hides, Survey, survey};
 
 use super::Workspace;

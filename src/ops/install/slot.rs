@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::layout::Layout;
 use super::manager::Manager;
+use super::neighbours::is_link_to_neighbour;
 use super::shim::{self, Hook};
 use crate::model::Failure;
 use crate::writer;
@@ -39,7 +40,7 @@ pub fn take(layout: &Layout, hook: Hook) -> Result<bool> {
     }
     for manager in Manager::ALL {
         let (aside, kept_aside) = (manager.aside(&slot), manager.aside(&layout.kept(hook)));
-        let has_moved = !shim::is_link_to_neighbour(&kept_aside) && is_same(&aside, &kept_aside);
+        let has_moved = !is_link_to_neighbour(&kept_aside) && is_same(&aside, &kept_aside);
         if has_moved || shim::is_ours(&aside) {
             fs::remove_file(aside)?;
         }
@@ -77,7 +78,7 @@ fn keep_newcomer(layout: &Layout, hook: Hook) -> Result<()> {
 
 /// What wrote `newcomer` would have replaced the hook at `place`. We only give that another name.
 fn make_room(place: &Path, newcomer: &Path) -> Result<()> {
-    if is_there(place) && !shim::is_link_to_neighbour(place) && !is_same(place, newcomer) {
+    if is_there(place) && !is_link_to_neighbour(place) && !is_same(place, newcomer) {
         let older =
             (1..u32::MAX).map(|n| place.with_extension(format!("older-{n}"))).find(|older| !is_there(older));
         fs::rename(place, older.unwrap_or_default())?;
@@ -97,7 +98,7 @@ fn keep(slot: &Path, kept: &Path) -> Result<()> {
 /// Whether anything of ours, or kept by us, belongs to this slot.
 pub fn is_used(layout: &Layout, hook: Hook) -> bool {
     let slot = layout.slot(hook);
-    let keeps_one = is_there(&layout.kept(hook)) && !shim::is_link_to_neighbour(&layout.kept(hook));
+    let keeps_one = is_there(&layout.kept(hook)) && !is_link_to_neighbour(&layout.kept(hook));
     shim::is_ours(&slot) || (!layout.redirected && (keeps_one || displacer(layout, hook).is_some()))
 }
 
@@ -112,7 +113,7 @@ pub fn give_back(layout: &Layout, hook: Hook) -> Result<Option<PathBuf>> {
     }
     for manager in Manager::ALL {
         let (aside, kept_aside) = (manager.aside(&slot), manager.aside(&kept));
-        if is_there(&kept_aside) && !is_there(&aside) && !shim::is_link_to_neighbour(&kept_aside) {
+        if is_there(&kept_aside) && !is_there(&aside) && !is_link_to_neighbour(&kept_aside) {
             fs::rename(kept_aside, aside)?;
         }
     }
