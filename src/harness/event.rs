@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use sha2::{Digest, Sha256};
+
 use super::FileEdit;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +52,27 @@ pub struct Call {
     /// The same before and after the call.
     pub id: String,
     pub action: Action,
+}
+
+impl Call {
+    /// Without an id from the host, a command is known by its text. An edit is known by its paths,
+    /// since the user may alter it between the two events.
+    pub(super) fn new(id: Option<String>, action: Action) -> Self {
+        let id = id.unwrap_or_else(|| {
+            let mut hash = Sha256::new();
+            match &action {
+                Action::Shell(script) => hash.update(script),
+                Action::Edit(files) => {
+                    for file in files {
+                        hash.update(file.path.as_os_str().as_encoded_bytes());
+                    }
+                }
+            }
+            let digest = hash.finalize();
+            format!("{:x}", digest.first_chunk().copied().map_or(0, u64::from_be_bytes))
+        });
+        Self { id, action }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
-use super::{Action, Call, Edit, FileEdit, Replacement, apply_patch};
+use super::{Action, Edit, FileEdit, Replacement, apply_patch};
 use crate::model::printable;
 
 const PATH: &[&str] = &["file_path", "filePath", "path", "notebook_path", "target_notebook"];
@@ -119,27 +118,6 @@ impl<'a> Fields<'a> {
             all: self.is_set(&["replace_all", "replaceAll", "allow_multiple"])
                 || self.get(&["expected_replacements"]).0.as_u64() > Some(1),
         })
-    }
-}
-
-impl Call {
-    /// Without an id from the host, a command is known by its text. An edit is known by its paths,
-    /// since the user may alter it between the two events.
-    pub(super) fn new(id: Option<String>, action: Action) -> Self {
-        let id = id.unwrap_or_else(|| {
-            let mut hash = Sha256::new();
-            match &action {
-                Action::Shell(script) => hash.update(script),
-                Action::Edit(files) => {
-                    for file in files {
-                        hash.update(file.path.as_os_str().as_encoded_bytes());
-                    }
-                }
-            }
-            let digest = hash.finalize();
-            format!("{:x}", digest.first_chunk().copied().map_or(0, u64::from_be_bytes))
-        });
-        Self { id, action }
     }
 }
 

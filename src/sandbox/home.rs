@@ -54,6 +54,17 @@ fn try_lock(path: &Path) -> Result<Option<File>> {
     }
 }
 
+/// Once a folder holds twice `kept` files, removes all but the newest `kept`.
+fn keep_newest(folder: &Path, kept: usize) {
+    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    if files.len() >= 2 * kept {
+        files.sort_by_cached_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
+        for file in &files[..files.len() - kept] {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}
+
 impl Home {
     pub fn of(repo: &Repo) -> Result<Self> {
         let cache = platform::cache_dir().ok_or_else(|| {
@@ -97,6 +108,12 @@ impl Home {
 
     pub fn passes(&self) -> PathBuf {
         self.folder.join("passes")
+    }
+
+    /// Removes old logs, and forgets old passes.
+    pub fn trim(&self) {
+        keep_newest(&self.logs(), 100);
+        keep_newest(&self.passes(), 500);
     }
 
     pub(super) fn free_slot(&self) -> Result<(PathBuf, File)> {

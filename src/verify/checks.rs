@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
-use super::passes::{Passes, trim};
+use super::passes::Passes;
 use super::{CheckResult, CheckRun, Checked, Verdict};
 use crate::config;
 use crate::git::Repo;
@@ -60,8 +60,7 @@ impl<'a> Checker<'a> {
     /// `settings` must have a check.
     pub fn new(repo: &Repo, settings: &'a config::Verify, progress: fn(Progress)) -> Result<Self> {
         let sandboxes = Sandboxes::of(repo, &settings.copy)?;
-        trim(&sandboxes.home.logs(), 100);
-        trim(&sandboxes.home.passes(), 500);
+        sandboxes.home.trim();
         if !crate::sandbox::is_confined() {
             progress(Progress::Unconfined);
         }

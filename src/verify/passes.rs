@@ -1,7 +1,7 @@
-//! Remembers which trees have passed which checks, and keeps the folder of logs small.
+//! Remembers which trees have passed which checks.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -70,16 +70,5 @@ impl<'a> LastVerdicts<'a> {
     pub fn set(&self, tree: ObjectId, verdict: Verdict) -> Result<()> {
         crate::platform::remove_all(&self.file(tree))?;
         Ok(fs::write(self.file(tree), verdict.as_str())?)
-    }
-}
-
-/// Once a folder holds twice `kept` files, removes all but the newest `kept`.
-pub(super) fn trim(folder: &Path, kept: usize) {
-    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-    if files.len() >= 2 * kept {
-        files.sort_by_cached_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
-        for file in &files[..files.len() - kept] {
-            let _ = fs::remove_file(file.path());
-        }
     }
 }

@@ -101,7 +101,7 @@ impl Judge<'_, '_> {
         paths: Option<&Paths>,
         amends: bool,
     ) -> Result<Option<Failure>> {
-        if amends && let Some(maker) = self.other_maker(self.head.0.filter(|_| self.head.1 == 0))? {
+        if amends && let Some(maker) = self.other_maker(self.head.filter(|_| self.commits_made == 0))? {
             return Ok(Some(refuse_amend(self.me, &maker)));
         }
         let mut versions: Vec<Rc<FileWeave>> = Vec::new();
@@ -121,7 +121,7 @@ impl Judge<'_, '_> {
         if !foreign.is_empty() {
             return self.refusals(command).files(Harm::Commit, &Paths::everything(), &foreign).map(Some);
         }
-        self.head.1 = if amends { self.head.1 } else { self.head.1 + 1 };
+        self.commits_made += usize::from(!amends);
         if self.circumstances.hooks_off {
             let mut edits = BTreeMap::new();
             for file in &versions {

@@ -22,8 +22,9 @@ pub struct Judge<'a, 'r> {
     agents: Vec<Standing>,
     stakes: Vec<Stake>,
     circumstances: Circumstances,
-    /// HEAD as the script has moved it, and how many commits it has made on top.
-    head: (Option<ObjectId>, usize),
+    /// HEAD as the script has moved it, less the commits that it has made on top.
+    head: Option<ObjectId>,
+    commits_made: usize,
     /// The stash as the script has left it; `None` for an entry that it is safe to drop.
     stash: Option<Vec<Option<ObjectId>>>,
     /// Where the script has claimed what was unattributed or presumed.
@@ -52,7 +53,8 @@ impl<'a, 'r> Judge<'a, 'r> {
         Ok(Self {
             stakes: stakes::gather(tracker, me, threats, &mut circumstances)?,
             agents: tracker.ledger.standings(tracker.now)?,
-            head: (tracker.head(), 0),
+            head: tracker.head(),
+            commits_made: 0,
             stash: None,
             claimed: Vec::new(),
             takeovers: Vec::new(),
@@ -119,7 +121,7 @@ impl<'a, 'r> Judge<'a, 'r> {
                     self.takeovers.push(Takeover { from: from.into(), paths: paths.clone(), whole: *whole });
                 }
             }
-            Act::CommitOwn | Act::CommitAll => self.head.1 += 1,
+            Act::CommitOwn | Act::CommitAll => self.commits_made += 1,
             Act::Claim { .. } => {}
         }
         Ok(None)

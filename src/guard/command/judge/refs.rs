@@ -37,10 +37,10 @@ impl Judge<'_, '_> {
     }
 
     pub(super) fn rewind(&mut self, command: &str, revision: &str) -> Result<Option<Failure>> {
-        let (Some(head), made) = self.head else { return Ok(None) };
+        let (Some(head), made) = (self.head, self.commits_made) else { return Ok(None) };
         let spelled = match steps_back(revision) {
             Some(steps) if steps <= made => {
-                self.head.1 -= steps;
+                self.commits_made -= steps;
                 return Ok(None);
             }
             Some(steps) => format!("{head}~{}", steps - made),
@@ -60,7 +60,7 @@ impl Judge<'_, '_> {
                 return Ok(Some(self.refusals(command).rewind(commit, &maker)));
             }
         }
-        self.head = (Some(target), 0);
+        (self.head, self.commits_made) = (Some(target), 0);
         Ok(None)
     }
 
