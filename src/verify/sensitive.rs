@@ -1,9 +1,11 @@
-//! Files by which a patch could pass its checks without being right.
+//! Files by which a patch could pass its checks without being right, or do what no check would notice.
 
 use bstr::ByteSlice;
 
 use crate::config;
+use crate::harness::Host;
 use crate::model::RepoPath;
+use crate::saipen::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sensitive {
@@ -11,9 +13,14 @@ pub enum Sensitive {
     /// It decides what a check does.
     Checks,
     Config,
+    /// The agents' state, log and findings.
+    Saipen,
+    /// Git or a coding agent runs it in the main tree, outside the sandbox.
+    Hooks,
 }
 
 const TEST_FOLDERS: [&str; 7] = ["test", "tests", "__tests__", "spec", "testdata", "__snapshots__", "e2e"];
+const HOOK_FOLDERS: [&str; 3] = [".husky", ".githooks", ".lefthook"];
 const CHECK_FILES: [&str; 10] = [
     "makefile",
     "justfile",
@@ -40,8 +47,16 @@ pub fn sensitive(path: &RepoPath, checks: &[String]) -> Option<Sensitive> {
         let is_runner = |word: &str| ["sh", "bash", "node", "python", "python3", "&&", ";"].contains(&word);
         (0..words.len()).any(|at| is_script(words[at]) && (at == 0 || is_runner(words[at - 1])))
     };
+    let is_hook = folders.split('/').any(|folder| HOOK_FOLDERS.contains(&folder))
+        || name.trim_start_matches('.').split(['.', '-']).next() == Some("lefthook")
+        || lower == ".claude/settings.json"
+        || Host::ALL.iter().any(|host| host.profile().config == lower);
     if lower == config::FILE_NAME {
         Some(Sensitive::Config)
+    } else if Workspace::has_path(path) {
+        Some(Sensitive::Saipen)
+    } else if is_hook {
+        Some(Sensitive::Hooks)
     } else if is_test {
         Some(Sensitive::Tests)
     } else {

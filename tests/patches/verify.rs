@@ -54,6 +54,18 @@ fn checks_come_from_the_main_tree_and_never_from_the_patch() {
 }
 
 #[test]
+fn a_patch_that_touches_the_agents_state_or_hooks_is_pointed_out() {
+    let (state, hooks) =
+        ([".saipen/STATE.md", ".saipen/tests/x"], [".codex/hooks.json", ".husky/pre-commit", "lefthook.yml"]);
+    let diff: String =
+        state.iter().chain(&hooks).chain(&["src/hooks.js"]).map(|path| creating(path, "x")).collect();
+    let repo = numbered();
+    let touches = &repo.verified(&[], &diff)["touches"];
+    assert_eq!((&touches["saipen"], &touches["hooks"]), (&json!(state), &json!(hooks)));
+    repo.apply(&diff).ok().says("touches the SAIPEN workspace: .saipen/STATE.md").says("touches hooks");
+}
+
+#[test]
 fn a_patch_cut_from_a_dirty_tree_names_whose_lines_it_needs() {
     let repo = TestRepo::new();
     repo.agent("alice").write("a", numbers(&[(4, "four"), (18, "far away")]));

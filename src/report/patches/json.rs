@@ -48,7 +48,13 @@ pub fn outcome(outcome: &Outcome) -> Value {
         "needs": lines(&outcome.needs),
         "obstacle": outcome.obstacle.as_ref().map(ToString::to_string),
         "overlaps": lines(&outcome.overlaps),
-        "touches": {"tests": touched(Sensitive::Tests), "checks": touched(Sensitive::Checks), "config": touched(Sensitive::Config)},
+        "touches": {
+            "tests": touched(Sensitive::Tests),
+            "checks": touched(Sensitive::Checks),
+            "config": touched(Sensitive::Config),
+            "saipen": touched(Sensitive::Saipen),
+            "hooks": touched(Sensitive::Hooks),
+        },
         "checks": outcome.checks.iter().map(check).collect::<Value>(),
         "before": outcome.before.as_ref().map(check),
     })

@@ -85,6 +85,8 @@ pub fn facts(outcome: &Outcome) -> Vec<String> {
     lines.extend(some_of(outcome.sensitive.iter().map(|(path, kind)| match kind {
         Sensitive::Tests => format!("touches tests: {path}"),
         Sensitive::Checks => format!("touches how the checks run: {path}"),
+        Sensitive::Saipen => format!("touches the SAIPEN workspace: {path}"),
+        Sensitive::Hooks => format!("touches hooks, which run outside the sandbox: {path}"),
         Sensitive::Config => {
             format!("touches saiguard's settings: {path} (the checks come from the main tree's copy)")
         }
