@@ -12,7 +12,7 @@ use super::{Globals, terminal};
 use crate::git::Repo;
 use crate::model::printable;
 use crate::ops::Workspace;
-use crate::ops::patches::{self, Candidate, Checks, Options};
+use crate::ops::patches::{self, Batch, Candidate, Checks, Options};
 use crate::report::{self, patches::json, style};
 use crate::verify::{On, Outcome, Progress, Verdict};
 
@@ -59,7 +59,7 @@ pub enum PatchCommand {
     /// Turn the edits in a sub's pen into a verified OUTBOX entry
     #[command(after_help = "Example:\n  saiguard patch cut saipython -m \"Handle empty input\"")]
     Cut(super::saipen::CutArgs),
-    /// Verify a patch, then apply it to the working tree
+    /// Verify patches, each on top of those before it, and apply them to the working tree
     #[command(mut_arg("patches", |arg| arg.required(true)))]
     #[command(
         after_help = "Examples:\n  saiguard patch apply PY-001\n  saiguard patch apply --no-verify - < fix.diff"
@@ -239,13 +239,13 @@ impl Session<'_> {
         Ok(outcomes.iter().all(|outcome| outcome.verdict == Verdict::Pass))
     }
 
-    /// Each patch stands alone: one that is refused does not hold back the next.
+    /// A patch that is refused does not hold back the next.
     fn apply(&self, sources: &Sources, options: &Options, checks: Checks) -> Result<ExitCode> {
-        let mut all = Vec::new();
+        let (mut batch, mut all) = (Batch::default(), Vec::new());
         let named =
             sources.patches.iter().map(|typed| Candidate::named_to_apply(&self.workspace.repo, typed));
         for candidate in named.collect::<Result<Vec<_>>>()?.into_iter().flatten() {
-            let applied = patches::apply(&self.workspace, &candidate, options, checks)?;
+            let applied = batch.apply(&self.workspace, &candidate, options, checks)?;
             if !applied.is_applied {
                 terminal::tell(&report::failure::text(&report::patches::not_applied(&applied.outcome)));
             } else if !self.globals.json {

@@ -301,6 +301,9 @@ impl Run<'_> {
                     "its diff of '{path}' is cut off: a hunk lacks changes that its header counts"
                 )));
             }
+            if let Some(hunk) = section.hunks.iter().find(|hunk| hunk.ends_loosely) {
+                bail!(Rejection::conflict(path, Cause::Ambiguous, text::unclear_end(hunk)));
+            }
             if is_disproved && patched.by_number {
                 let reason = "a hunk fits in several places, and the stated one does not give the content that the `index` line names";
                 bail!(Rejection::conflict(path, Cause::Ambiguous, reason));

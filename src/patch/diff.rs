@@ -9,6 +9,16 @@ pub struct Patch<'a> {
     pub(super) repairs: Repairs,
 }
 
+impl Patch<'_> {
+    /// For a text that was taken out of a fence, and so has no prose after its hunks.
+    pub fn fenced(mut self) -> Self {
+        for hunk in self.sections.iter_mut().flat_map(|section| &mut section.hunks) {
+            hunk.ends_loosely = false;
+        }
+        self
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Action {
     #[default]
@@ -85,6 +95,8 @@ pub(super) struct Hunk<'a> {
     pub trailing_blanks: usize,
     /// The patch's text ends right after it.
     pub ends_patch: bool,
+    /// It ends in a paragraph of `+` lines that could as well be prose, as in "+1 for this".
+    pub ends_loosely: bool,
 }
 
 impl Span {

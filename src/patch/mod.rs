@@ -20,7 +20,7 @@ pub use diff::Patch;
 pub use files::{Change, Changes, File, Files, Objects};
 pub use merge::{Onto, carry, line_edits};
 pub use names::Site;
-pub use parse::{LARGEST, parse, too_large};
+pub use parse::{LARGEST, is_fence, parse, too_large, written_by_patch};
 pub use rejection::{Cause, Conflict, Rejection};
 pub use repair::{Repair, RepairKind, Repairs};
 pub use safety::check_against;

@@ -129,15 +129,17 @@ fn settle_tails<'a>(
             || (adds && !hunk.is_counted_right())
             || tail.iter().any(|line| line.sign == Sign::Removed && in_file(line))
         {
-            let reason =
-                format!("cannot tell where the hunk at line {} of the patch ends and prose begins", hunk.at);
-            return Err(Misfit { cause: Cause::Ambiguous, reason });
+            return Err(Misfit { cause: Cause::Ambiguous, reason: unclear_end(hunk) });
         } else {
             repairs.insert(RepairKind::SurroundingText);
         }
     }
     settled.retain(|hunk| hunk.has(Sign::Added) || hunk.has(Sign::Removed));
     Ok(settled)
+}
+
+pub(super) fn unclear_end(hunk: &Hunk) -> String {
+    format!("cannot tell where the hunk at line {} of the patch ends and prose begins", hunk.at)
 }
 
 fn ending_of(line: &[u8]) -> &[u8] {

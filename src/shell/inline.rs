@@ -1,4 +1,4 @@
-//! Finds the files that a patch, or a script given on the command line, says it writes.
+//! Finds the files that a script given on the command line says it writes.
 
 use super::args::among;
 
@@ -121,24 +121,4 @@ fn target<'a>(text: &'a str, call: &str, position: usize, before: &str, after: &
     });
     let looks_like_one = has_extension && text.chars().all(|c| c.is_alphanumeric() || "._-/".contains(c));
     Some(Named { path: text, is_file_name: is_file_call || looks_like_one })
-}
-
-/// The paths in a unified diff's headers, less `strip` leading folders.
-pub(super) fn written_by_patch(patch: &str, strip: Option<usize>) -> Vec<&str> {
-    const WHOLE: [&str; 3] = ["rename from ", "rename to ", "copy to "];
-    let lines: Vec<&str> = patch.lines().collect();
-    let mut paths: Vec<&str> =
-        lines.iter().filter_map(|line| WHOLE.iter().find_map(|prefix| line.strip_prefix(prefix))).collect();
-    for header in lines.windows(3).filter(|header| header[2].starts_with("@@")) {
-        let (Some(old), Some(new)) = (header[0].strip_prefix("--- "), header[1].strip_prefix("+++ ")) else {
-            continue;
-        };
-        let name = if new.starts_with("/dev/null") { old } else { new };
-        let name = name.split('\t').next().unwrap_or(name).trim_end();
-        paths.extend(match strip {
-            Some(count) => name.splitn(count.saturating_add(1), '/').nth(count),
-            None => name.rsplit('/').next(),
-        });
-    }
-    paths
 }

@@ -44,6 +44,22 @@ fn a_folder_cannot_be_restored_but_its_other_files_can() {
 }
 
 #[test]
+fn a_reversed_patch_is_judged_also_for_quoted_names_and_binary_files() {
+    for (path, content) in [("caf\u{e9}", "1\nalice\n"), ("say \"hi\"", "1\nalice\n"), ("image", "\0alice")] {
+        let repo = TestRepo::with_files(&[(path, "1\n")]).installed();
+        let (alice, bob) = alice_and_bob(&repo);
+        repo.agent("carol").write(path, content);
+        repo.sh("git diff --binary > ../work.diff").ok();
+        assert_says(&bob.tries("git apply -R ../work.diff").denial(), &["would discard", "carol"]);
+
+        repo.commit_all("taken");
+        alice.runs("printf '\\0' > own");
+        repo.sh("git add -N own; git diff --binary > ../own.diff").ok();
+        assert_eq!(alice.tries("git apply -R ../own.diff"), Answer::Pass);
+    }
+}
+
+#[test]
 fn sibling_subagents_cannot_stash_each_others_work() {
     let repo = TestRepo::new();
     let parent = Conversation::new(&repo, "lead");

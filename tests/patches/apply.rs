@@ -25,6 +25,28 @@ fn only_a_pass_is_applied_and_a_pass_is_not_repeated() {
 }
 
 #[test]
+fn patches_that_pass_alone_and_fail_together_are_not_both_applied() {
+    let needs_alices_line = replacing("a", 5, "five").replace(" 4\n", " four\n");
+    for (first, on) in [(replacing("a", 5, "five"), "head"), (needs_alices_line, "worktree")] {
+        let repo = TestRepo::new();
+        repo.agent("alice").write("a", numbers(&[(4, "four")]));
+        repo.write("../1", first);
+        repo.write("../2", replacing("b", 5, "five"));
+        repo.write("../3", replacing("a", 15, "fifteen"));
+        let sees_alice = if on == "head" { "! grep four a" } else { "grep four a" };
+        let check = format!("grep five a && ! grep five b && {sees_alice}");
+        let ran = repo.saiguard(&["patch", "apply", "../1", "../2", "../3", "--json", "--check", &check]);
+        let results =
+            ran.exits(1).says("../2 was checked on top of what stays applied: ../1").json()["results"].take();
+        for (at, verdict) in ["pass", "fail", "pass"].into_iter().enumerate() {
+            assert_eq!((&results[at]["verdict"], &results[at]["on"]), (&verdict.into(), &on.into()));
+        }
+        assert_eq!(repo.read("a"), numbers(&[(4, "four"), (5, "five"), (15, "fifteen")]));
+        assert_eq!(repo.read("b"), numbers(&[]));
+    }
+}
+
+#[test]
 fn it_merges_around_uncommitted_lines_and_the_caller_owns_the_result() {
     let repo = TestRepo::new();
     let (alice, bob) = (repo.agent("alice"), repo.agent("bob"));

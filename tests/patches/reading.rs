@@ -1,7 +1,7 @@
 //! Diffs as tools and models write them give the intended file, or are refused.
 
 use crate::common::{Run, TestRepo, numbers};
-use crate::{Patching, numbered, replacing};
+use crate::{Patching, entry, numbered, replacing};
 
 const NAMES: &str = "--- a/f\n+++ b/f\n";
 
@@ -127,6 +127,34 @@ fn prose_is_told_from_changes() {
     );
     is_refused("x\ny\nz\n", &format!("{diff}...\n-z\n+Z\n"), "no line '...'");
     is_refused("x\n", &hunk("@@ -1 +1,3 @@\n x\n+y\nz\n"), "lost its `+`");
+}
+
+#[test]
+fn a_last_paragraph_of_additions_needs_something_to_show_that_it_is_no_prose() {
+    let new_file = |header: &str| format!("--- /dev/null\n+++ b/new\n{header}+one\n\n+1 from me\n");
+    for header in ["", "@@\n", "@@ -0,0 +1 @@\n", "@@ -0,0 +1,9 @@\n"] {
+        is_refused("x\n", &new_file(header), "prose begins");
+        is_refused("x\n", &(new_file(header) + "\n" + &hunk("@@\n-x\n+y\n")), "prose begins");
+    }
+    for header in ["@@", "@@ -1 +1 @@"] {
+        is_refused("x\n\nz\n", &hunk(&format!("{header}\n-x\n+X\n\n+1 from me\n")), "prose begins");
+    }
+    gives("x\n\nz\n", &hunk("@@ -1,3 +1,4 @@\n-x\n+X\n\n+y\n"), "X\n\ny\nz\n");
+    gives("x\n\nz\n", &hunk("@@\n x\n\n+y\n"), "x\n\ny\nz\n");
+
+    let bare = new_file("@@\n");
+    let blob = numbered().sh(r"printf 'one\n\n1 from me\n' | git hash-object --stdin").ok().stdout;
+    for sure in [
+        new_file("@@ -0,0 +1,3 @@\n"),
+        format!("```diff\n{bare}\n```\n"),
+        entry("PY-1", "HEAD", &bare),
+        bare.clone() + &replacing("a", 5, "five"),
+        format!("diff --git a/new b/new\nnew file mode 100644\nindex 0000000..{blob}{bare}"),
+    ] {
+        let repo = numbered();
+        repo.apply(&sure).ok();
+        assert_eq!(repo.read("new"), "one\n\n1 from me\n", "{sure}");
+    }
 }
 
 #[test]

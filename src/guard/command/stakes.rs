@@ -176,6 +176,8 @@ impl Stake {
             Scope::Merging | Scope::Staged => return self.staged.as_deref().map(Reached::all),
             Scope::Unstaged(tracking) => return self.is(*tracking).then(|| self.unstaged()),
             Scope::Dropped(incoming) => return exists.then(|| self.dropped_for(incoming)),
+            // A binary patch shows no lines, and is taken back only from the very content that it gives.
+            Scope::ShownBy(_) if self.working.is_whole() => true,
             Scope::ShownBy(diff) => return Some(self.shown_by(diff.text())),
             Scope::Cleaned { folders, except, only } => {
                 let name = self.path.as_bytes().to_str_lossy();

@@ -14,6 +14,8 @@ pub(super) struct Assessed {
     /// What it would change in the working tree, if it merges with what is there.
     pub in_working_tree: Option<Changes>,
     pub head_tree: ObjectId,
+    /// HEAD's tree with the patches that were applied before this one, and what this one changes there.
+    pub on_earlier: Option<(ObjectId, Changes)>,
 }
 
 /// `base` stands in for a base that the candidate does not name.
@@ -25,8 +27,13 @@ pub(super) fn assess(
     checks: &[String],
 ) -> Result<Assessed> {
     let outcome = Outcome::unchecked(candidate.id.clone(), None, on.unwrap_or(On::Head));
-    let mut assessed =
-        Assessed { outcome, fitted: None, in_working_tree: None, head_tree: trees.committed.tree };
+    let mut assessed = Assessed {
+        outcome,
+        fitted: None,
+        in_working_tree: None,
+        head_tree: trees.committed.tree,
+        on_earlier: None,
+    };
     assessed.outcome.sub = candidate.sub().map(str::to_owned);
     if let Err(rejection) = Rejection::caught(assessed.fit(trees, candidate, base, on))? {
         assessed.outcome.reject(rejection);
@@ -51,6 +58,7 @@ impl Assessed {
         on: Option<On>,
     ) -> Result<()> {
         let diff = patch::parse(candidate.text.as_ref().map_err(Rejection::clone)?)?;
+        let diff = if candidate.is_fenced() { diff.fenced() } else { diff };
         let base = candidate.base(trees.repo, base)?;
         self.outcome.base_head = base.or(trees.head);
         let fitted =

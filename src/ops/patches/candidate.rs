@@ -178,6 +178,15 @@ impl Candidate {
         Some(self.entry.as_ref()?.entry.status())
     }
 
+    /// Its entry holds the diff in a fence, which `text` has lost.
+    pub(super) fn is_fenced(&self) -> bool {
+        let field = self.entry.as_ref().and_then(|from| from.entry.field("patch"));
+        field.is_some_and(|field| {
+            let start = if field.head.trim_ascii().is_empty() { &field.body } else { &field.head };
+            patch::is_fence(start.trim_ascii_start())
+        })
+    }
+
     pub fn sub(&self) -> Option<&str> {
         Some(&self.entry.as_ref()?.location.as_ref()?.sub)
     }

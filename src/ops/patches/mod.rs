@@ -8,7 +8,7 @@ mod own;
 mod uncommitted;
 mod verify;
 
-pub use apply::{Checks, apply};
+pub use apply::{Batch, Checks};
 pub use candidate::{Candidate, FromEntry};
 pub use list::{list, no_longer_applying, show};
 pub use own::{verify_commit, verify_own};

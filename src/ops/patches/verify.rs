@@ -83,12 +83,14 @@ pub(super) fn check_all(
     let needs_working_tree = open.iter().any(|assessed| assessed.outcome.on == On::Worktree);
     let working_tree = needs_working_tree.then(|| uncommitted::working_tree(workspace)).transpose()?;
     let mut jobs = Vec::new();
-    for Assessed { outcome, fitted, in_working_tree, head_tree } in open.iter().map(|assessed| &**assessed) {
+    for Assessed { outcome, fitted, in_working_tree, head_tree, on_earlier } in
+        open.iter().map(|assessed| &**assessed)
+    {
         let changes = fitted.as_ref().map(|fitted| &fitted.changes);
         let (before, changes) = match (outcome.on, working_tree) {
             (On::Worktree, Some(tree)) => (tree, in_working_tree.as_ref()),
             (On::Base, _) => (repo.tree_of(outcome.base_head)?, changes),
-            _ => (*head_tree, changes),
+            _ => on_earlier.as_ref().map_or((*head_tree, changes), |(tree, changes)| (*tree, Some(changes))),
         };
         let Some(changes) = changes else { bail!("'{}' gives no tree to check", outcome.id) };
         jobs.push(Job { id: outcome.id.clone(), tree: repo.tree_with_changes(before, changes)?, before });

@@ -87,6 +87,7 @@ impl Session {
         let mut collected = self.take_in(subs, verdicts)?;
         let may_pass =
             |item: &Collected| item.outcome.as_ref().is_none_or(|outcome| outcome.verdict == Verdict::Pass);
+        let mut batch = patches::Batch::default();
         for item in collected.iter_mut().filter(|item| apply && !item.is_reviewed && may_pass(item)) {
             let (tree, candidate) =
                 (self.working_tree()?, || Candidate::from_entry(&item.sub.location(), &item.entry));
@@ -96,7 +97,7 @@ impl Session {
             if item.changes_workspace.is_some() {
                 continue;
             }
-            let applied = patches::apply(&tree, &candidate(), options, Checks::Run)?;
+            let applied = batch.apply(&tree, &candidate(), options, Checks::Run)?;
             (item.is_reviewed, item.applied) = (applied.is_reviewed, Some(applied));
         }
         Ok(collected)

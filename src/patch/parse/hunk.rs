@@ -74,6 +74,21 @@ fn counted_length(raw: &[&[u8]], (old, new): (Span, Span)) -> Option<usize> {
     (left == (0, 0)).then_some(raw.len())
 }
 
+/// Whether only an empty line joins a last run of additions to the changes above, and the header does not count it.
+fn ends_in_uncounted_paragraph(hunk: &Hunk) -> bool {
+    let added =
+        hunk.lines.iter().rev().take_while(|line| line.sign == Sign::Added && !line.ends_file).count();
+    let [above @ .., gap] = &hunk.lines[..hunk.lines.len() - added] else { return false };
+    // A new file has no context, so its empty lines count on the new side only.
+    let is_counted = hunk.shortfall().is_some_and(|(old, new)| old == new)
+        || hunk.stated.is_some_and(|(old, new)| (old.count, new.count) == (0, hunk.lines.len()));
+    added > 0
+        && gap.unsigned
+        && is_blank(gap.text)
+        && above.iter().any(|line| line.sign != Sign::Context)
+        && !is_counted
+}
+
 impl<'a> Reader<'a> {
     pub(super) fn hunk(&mut self) -> Result<Hunk<'a>, Rejection> {
         let mut hunk = Hunk { at: self.at + 1, ..Hunk::default() };
@@ -110,6 +125,8 @@ impl<'a> Reader<'a> {
             hunk.tail = body(&raw[sure..tail_end + context]);
         }
         hunk.ends_patch = start + sure + hunk.trailing_blanks == self.lines.len();
+        let is_closed = self.in_fence || (start + sure == end && end < self.lines.len());
+        hunk.ends_loosely = !is_closed && ends_in_uncounted_paragraph(&hunk);
         self.at = start + sure + hunk.tail.len();
         self.check_ending(&hunk, raw.len() > sure && hunk.trailing_blanks == 0)?;
         Ok(hunk)

@@ -5,8 +5,11 @@
 mod header;
 mod hunk;
 mod skipped;
+mod spelling;
+mod written;
 
 use bstr::ByteSlice;
+pub use written::written_by_patch;
 
 use super::diff::{Action, Patch, Section};
 use super::{Rejection, RepairKind, Repairs};
@@ -24,6 +27,7 @@ struct Reader<'a> {
     at: usize,
     /// The text does not end with a newline.
     unterminated: bool,
+    in_fence: bool,
     repairs: Repairs,
 }
 
@@ -49,7 +53,7 @@ pub fn parse(text: &[u8]) -> Result<Patch<'_>, Rejection> {
 
 const NO_FILE: &str = "it names no file: a diff starts with `--- a/<path>` and `+++ b/<path>`";
 
-fn is_fence(line: &[u8]) -> bool {
+pub fn is_fence(line: &[u8]) -> bool {
     line.starts_with(b"```") || line.starts_with(b"~~~")
 }
 
@@ -87,7 +91,7 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        Self { lines, at: 0, unterminated, repairs }
+        Self { lines, at: 0, unterminated, in_fence: false, repairs }
     }
 
     fn line(&self, at: usize) -> &'a [u8] {
@@ -153,6 +157,7 @@ impl<'a> Reader<'a> {
                 {
                     in_message = false;
                 }
+                self.in_fence ^= is_fence(line);
                 let from_a_tool =
                     ["diff ", "Index: ", "====="].iter().any(|start| line.starts_with_str(start));
                 if mail == 0 && !from_a_tool && !line.trim_ascii().is_empty() {

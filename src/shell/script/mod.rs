@@ -7,6 +7,7 @@ mod builtins;
 mod documents;
 mod expand;
 mod listings;
+mod output;
 mod syntax;
 mod wrappers;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Action, Incoming, Survey, Touch};
 use crate::harness::{Edit, apply_patch};
-use crate::shell::inline::written_by_patch;
+use crate::patch::written_by_patch;
 use crate::shell::word::Source;
 use crate::shell::{Args, Invocation, Paths, Pathspec, Place, Tracking, Word, among};
 
