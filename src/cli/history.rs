@@ -29,6 +29,7 @@ pub enum Command {
     /// Show a file with who wrote each line, committed or not
     #[command(after_help = "Examples:\n  saiguard blame src/lib.rs\n  saiguard blame src/lib.rs:10-14")]
     Blame {
+        /// A file of the working tree, or some of its lines
         #[arg(value_name = "FILE[:LINES]")]
         file: PathBuf,
     },
@@ -39,6 +40,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  saiguard export --format agent-trace > traces.jsonl\n  \
                             saiguard export --format git-ai --write origin/main..HEAD")]
     Export {
+        /// Whose format
         #[arg(long, value_enum)]
         format: Format,
         /// For git-ai: put the notes under refs/notes/ai instead of printing them

@@ -5,6 +5,7 @@ mod failure;
 mod object;
 mod owner;
 mod path;
+mod storage;
 mod text;
 mod time;
 
@@ -13,5 +14,6 @@ pub use failure::{Failure, Severity};
 pub use object::{Entry, FileMode, ObjectId};
 pub use owner::{ChangeId, Credit, Evidence, Mark, Owner, PatchOrigin, State};
 pub use path::RepoPath;
+pub use storage::Storage;
 pub use text::{counted, printable, shell_word};
 pub use time::Timestamp;

@@ -52,10 +52,7 @@ pub fn listing(files: &[FileSummary], me: &Actor) -> String {
         cells.extend((!owner.is_only(me)).then(|| (owner_style(owner), owner.to_string())));
         cells
     };
-    table::lines(&rows(files).map(cells).collect::<Vec<_>>())
-        .iter()
-        .flat_map(|line| ["  ", line, "\n"])
-        .collect()
+    table::text(&rows(files).map(cells).collect::<Vec<_>>(), "  ")
 }
 
 impl Committed {

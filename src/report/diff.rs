@@ -14,15 +14,18 @@ const CONTEXT: usize = 3;
 const LONGEST_LINE: usize = 2000;
 
 /// A line for a terminal: tabs stay tabs, and nothing else can move the cursor.
+pub fn with_tabs(line: &[u8]) -> String {
+    let mut parts = line.split(|byte| *byte == b'\t').map(printable);
+    let first = parts.next().unwrap_or_default();
+    parts.fold(first, |text, part| text + "\t" + &part)
+}
+
+/// A line of a file, cut short if it is very long.
 pub fn shown(text: &Text) -> String {
-    let body = text.body();
-    let cut = &body[..body.len().min(LONGEST_LINE)];
-    let rest = if cut.len() < body.len() {
-        format!(" [{} more bytes]", body.len() - cut.len())
-    } else {
-        String::new()
-    };
-    cut.split(|byte| *byte == b'\t').map(printable).collect::<Vec<_>>().join("\t") + &rest
+    match text.body().split_at_checked(LONGEST_LINE) {
+        Some((start, rest @ [_, ..])) => format!("{} [{} more bytes]", with_tabs(start), rest.len()),
+        _ => with_tabs(text.body()),
+    }
 }
 
 /// The stretches of `lines` within a few lines of a wanted one.

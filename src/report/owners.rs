@@ -32,7 +32,7 @@ pub fn agents_text(status: &Status) -> String {
             (DIM, record.parent.as_ref().map(|parent| format!("subagent of {parent}")).unwrap_or_default()),
         ]
     };
-    table::lines(&status.agents.iter().map(cells).collect::<Vec<_>>()).join("\n") + "\n"
+    table::text(&status.agents.iter().map(cells).collect::<Vec<_>>(), "")
 }
 
 pub fn agents_json(status: &Status) -> Value {

@@ -93,7 +93,7 @@ pub fn list_text(list: &[Found], now: Timestamp) -> String {
             cells.push(line);
         }
     }
-    table::lines(&cells).iter().flat_map(|line| [line, "\n"]).collect()
+    table::text(&cells, "")
 }
 
 pub fn list_json(list: &[Found], with_lines: bool) -> Value {

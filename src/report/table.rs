@@ -28,3 +28,8 @@ pub fn lines(rows: &[Vec<Cell>]) -> Vec<String> {
     };
     rows.iter().map(line).collect()
 }
+
+/// The rows as whole lines, each after `indent`.
+pub fn text(rows: &[Vec<Cell>], indent: &str) -> String {
+    lines(rows).iter().flat_map(|line| [indent, line, "\n"]).collect()
+}

@@ -8,9 +8,10 @@ use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::document::Document;
+use super::markdown::aside_at;
 use super::text::{escape, unescape};
 use super::{Dialect, Id};
-use crate::model::Timestamp;
+use crate::model::{AgentName, Timestamp};
 
 /// How long a claim on a ticket holds without being renewed.
 const LEASE: Duration = Duration::from_secs(15 * 60);
@@ -29,6 +30,14 @@ impl Section {
 
     pub fn name(self) -> &'static str {
         ["DOING", "TODO", "DONE", "BLOCKED"][self as usize]
+    }
+
+    fn headed_by(line: &str) -> Option<Self> {
+        let word = line
+            .strip_prefix("## ")?
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .find(|word| !word.is_empty())?;
+        Self::ALL.into_iter().find(|section| word.eq_ignore_ascii_case(section.name()))
     }
 
     pub(super) fn checkbox(self) -> u8 {
@@ -87,6 +96,8 @@ pub struct Board {
     pub(super) headings: Vec<(usize, Option<Section>)>,
     /// Lines that start like a ticket and are none.
     pub(super) strays: Vec<usize>,
+    /// Lines that start like a ticket, in a code fence or a comment.
+    pub(super) examples: Vec<usize>,
 }
 
 impl Board {
@@ -95,27 +106,27 @@ impl Board {
     }
 
     fn of(document: Document) -> Self {
-        let mut board = Self::default();
+        let (mut board, asides) = (Self::default(), examples(&document));
         let mut section = None;
         for (index, line) in document.texts() {
-            if let Some(heading) = line.strip_prefix("## ") {
-                let word = heading.split(|c: char| !c.is_ascii_alphabetic()).find(|word| !word.is_empty());
-                let named =
-                    |section: &Section| word.is_some_and(|word| word.eq_ignore_ascii_case(section.name()));
-                section = Section::ALL.into_iter().find(named);
+            let starts_like_ticket = line.trim_start().starts_with("- [");
+            let mut end = index + 1;
+            if let Some(aside) = aside_at(&asides, index) {
+                board.examples.extend(starts_like_ticket.then_some(index));
+                end = aside.end;
+            } else if line.starts_with("## ") {
+                section = Section::headed_by(&line);
                 board.headings.push((index, section));
             } else if let Some(ticket) = ticket(&line, index, section) {
                 board.tickets.push(ticket);
-            } else {
-                if line.trim_start().starts_with("- [") {
-                    board.strays.push(index);
-                }
-                let above = board.tickets.last_mut().filter(|ticket| ticket.lines.end == index);
-                if let Some(ticket) =
-                    above.filter(|_| line.starts_with([' ', '\t']) && !line.trim().is_empty())
-                {
-                    ticket.lines.end += 1;
-                }
+            } else if starts_like_ticket {
+                board.strays.push(index);
+            }
+            let is_note = line.starts_with([' ', '\t']) && !line.trim().is_empty();
+            if let Some(above) =
+                board.tickets.last_mut().filter(|ticket| is_note && ticket.lines.end == index)
+            {
+                above.lines.end = end;
             }
         }
         Self { document, ..board }
@@ -136,6 +147,20 @@ impl Board {
 
     pub fn under(&self, section: Section) -> impl Iterator<Item = &Ticket> {
         self.tickets.iter().filter(move |ticket| ticket.is_in(section))
+    }
+
+    /// The ticket that `agent` is working on: its own, else the only one, unless another agent has claimed that.
+    pub fn in_progress(&self, agent: Option<&AgentName>) -> Option<&Ticket> {
+        let name = agent.map_or(Dialect::PERSON, AgentName::as_str);
+        let doing: Vec<&Ticket> = self.under(Section::Doing).collect();
+        let owner = |ticket: &Ticket| ticket.field("owner").unwrap_or(Dialect::PERSON).to_lowercase();
+        let seat = Dialect::Upstream.seat(name);
+        let own = doing.iter().rev().find(|ticket| [name, &seat].contains(&&*owner(ticket)));
+        own.copied().or_else(|| {
+            let [only] = doing[..] else { return None };
+            let is_tool = Dialect::is_tool_of(&owner(only), name);
+            (agent.is_none() || is_tool || owner(only) == Dialect::PERSON).then_some(only)
+        })
     }
 
     /// What `ticket` needs that is not done.
@@ -212,6 +237,20 @@ impl Board {
     fn reread(&mut self) {
         *self = Self::of(std::mem::take(&mut self.document));
     }
+}
+
+/// The fences and comments that are no part of the board. One that holds a section which the rest lacks is part
+/// of it: someone has pasted the whole board with its fence.
+fn examples(document: &Document) -> Vec<Range<usize>> {
+    let mut asides = document.asides();
+    if !asides.is_empty() {
+        let section_at = |index: usize| Section::headed_by(&document.text(index));
+        let outside = (0..document.len()).filter(|index| aside_at(&asides, *index).is_none());
+        let sections: Vec<Section> = outside.filter_map(section_at).collect();
+        asides
+            .retain(|aside| aside.clone().filter_map(section_at).all(|section| sections.contains(&section)));
+    }
+    asides
 }
 
 fn ticket(line: &str, index: usize, section: Option<Section>) -> Option<Ticket> {

@@ -12,8 +12,7 @@ use anyhow::{Context, Result, bail};
 use super::check::{self, Level};
 use super::document::Mark;
 use super::{
-    BOARD, Board, Dialect, Draft, Event, Files, LOG, Lock, Phase, Records, STATE, Segment, State, Sub,
-    read_if_there,
+    BOARD, Board, Dialect, Draft, Event, LOG, Lock, Phase, Records, STATE, Segment, State, Sub, read_if_there,
 };
 use crate::model::{Actor, Failure, Timestamp};
 
@@ -39,7 +38,7 @@ impl<'a> Desk<'a> {
         let mut desk = Self::read(lock, sub)?;
         desk.require_whole()?;
         if let Some(last) = desk.last_event_applied() {
-            let highest = desk.records.log.highest().map_or(0, |event| event.number);
+            let highest = desk.records.log.last_number();
             if desk.records.state.number("last_event") > Some(highest) {
                 bail!(
                     Failure::refused(format!("the state has seen E-{last}, but the log ends at E-{highest}"))
@@ -121,7 +120,7 @@ impl<'a> Desk<'a> {
     /// Logs `drafts` and makes their changes, unless that would add an error. Returns the events' ids.
     pub fn record(&mut self, actor: &Actor, drafts: &[Draft]) -> Result<Vec<String>> {
         let before = self.records.clone();
-        let last = before.log.highest().map_or(0, |event| event.number);
+        let last = before.log.last_number();
         let (ids, lines): (Vec<_>, Vec<_>) = self.word(actor, drafts).into_iter().unzip();
         for line in &lines {
             self.records.log.push(line);
@@ -233,14 +232,4 @@ fn append(path: &Path, text: &str) -> std::io::Result<()> {
     let mut file = File::options().append(true).create(true).open(path)?;
     file.write_all(text.as_bytes())?;
     file.sync_data()
-}
-
-impl super::Workspace {
-    /// The project's own records or a sub's, with the folder that holds them. Readers need no lock.
-    pub fn records(&self, sub: Option<&Sub>) -> Result<(PathBuf, Records)> {
-        let folder = sub.map_or_else(|| self.folder(), |sub| sub.folder.clone());
-        let sub = sub.map(|sub| self.dialect().map(|dialect| (sub.name.as_str(), dialect))).transpose()?;
-        let records = Records::parse(&Files::of_records(&folder)?, "", sub);
-        Ok((folder, records))
-    }
 }

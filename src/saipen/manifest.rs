@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::document::Document;
+use super::markdown::aside_at;
 
 pub(super) const HEADING: &str = "# SubSaipen Manifest";
 
@@ -27,7 +28,9 @@ impl Manifest {
 
     /// Each entry's line, counted from 0, and its name.
     pub fn entries(&self) -> impl Iterator<Item = (usize, String)> {
-        self.document.texts().filter_map(|(index, line)| {
+        let asides = self.document.asides();
+        let lines = self.document.texts().filter(move |(index, _)| aside_at(&asides, *index).is_none());
+        lines.filter_map(|(index, line)| {
             let name = line.trim().strip_prefix(['-', '*'])?.split_whitespace().next()?;
             Some((index, name.trim_matches(['*', '`', ':']).to_owned())).filter(|_| !name.starts_with('-'))
         })

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::freshness::Framed;
 use super::outbox::{Entry, Outbox};
-use super::{Board, Id, Key, Log, Manifest, Section, Step, Verb};
+use super::{Board, Event, Id, Key, Log, Manifest, Section, Step, Verb};
 
 /// How many hex digits of an identity our events keep.
 const KEPT: usize = 12;
@@ -25,6 +25,21 @@ impl Outbox {
         let digest = Framed::new("saipen-sub-collect-v1").part(bstr::join("\n", lines));
         fields.iter().fold(digest, |digest, key| digest.part(entry.text(key).unwrap_or_default())).hex()
     }
+}
+
+impl Log {
+    /// Our events that took in an entry, each with that entry's name, such as `saihunt/HUNT-001`.
+    pub fn collections(&self) -> impl Iterator<Item = (Event<'_>, String)> {
+        self.events().filter_map(|event| {
+            let entry = collecting(&event)?.get(Key::Entry)?.to_owned();
+            Some((event, entry))
+        })
+    }
+}
+
+fn collecting(event: &Event) -> Option<Step> {
+    // Few events start so, which spares parsing the rest.
+    event.text.starts_with("collect").then(|| Step::of(event))?.filter(|step| step.verb == Verb::Collect)
 }
 
 #[derive(Clone, Debug)]
@@ -54,8 +69,8 @@ impl Receipts {
                 receipts.add(&sub, identity, None);
             }
         }
-        for event in log.events().filter(|event| event.text.starts_with("collect")) {
-            let step = Step::of(&event).filter(|step| step.verb == Verb::Collect);
+        for event in log.events() {
+            let step = collecting(&event);
             let ours = step.as_ref().and_then(|step| step.get(Key::Entry).zip(step.get(Key::Digest)));
             let upstreams = || event.text.strip_prefix("collect ")?.split_once("; package_identity=sha256:");
             if let Some((entry, identity)) = ours.or_else(upstreams) {

@@ -75,9 +75,7 @@ impl Records {
     pub fn parse(files: &Files, prefix: &str, sub: Option<(&str, Dialect)>) -> Self {
         let file = |name: &str| files.get(&format!("{prefix}{name}")).unwrap_or_default();
         let state = State::parse(file(STATE));
-        let log = Log::of(
-            files.below(prefix).filter(|(name, _)| *name == LOG || Log::sealed_number(name).is_some()),
-        );
+        let log = Log::of(files.below(prefix).filter(|(name, _)| Log::is_segment(name)));
         Self {
             sub: sub.map(|(name, _)| name.to_owned()),
             dialect: sub.map_or_else(|| Dialect::detect(&state, &log), |(_, dialect)| dialect),

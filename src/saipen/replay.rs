@@ -8,10 +8,12 @@ use super::{Board, Dialect, Event, Id, Key, Phase, Records, Section, State, Step
 use crate::model::Timestamp;
 
 const PAUSED: &str = "paused by main agent";
+/// Where a pause keeps each field that it overwrites.
+const KEPT_BY_PAUSE: [(&str, &str); 2] = [("paused_from_phase", "phase"), ("paused_from_na", "next_action")];
 
 impl Records {
-    /// Brings the board and the state up to the events that `lags` picks. Returns how many were steps.
-    pub(super) fn replay(&mut self, lags: impl Fn(&Event) -> bool) -> usize {
+    /// Brings the board and the state up to the events that `lags` picks.
+    pub(super) fn replay(&mut self, lags: impl Fn(&Event) -> bool) {
         let Self { state, board, log, dialect, sub } = self;
         let events = log.events().filter(|event| lags(event));
         let steps: Vec<_> = events.filter_map(|event| Some((Step::of(&event)?, event))).collect();
@@ -34,7 +36,6 @@ impl Records {
             }
             target.edit_state(step, ticket.as_ref(), &seat);
         }
-        steps.len()
     }
 
     /// Names the ticket in progress as the task, where a hand edit was cut short between the two files.
@@ -98,7 +99,7 @@ impl Target<'_> {
                 }
             }
             Verb::Pause if self.state.phase() != Some(Phase::Blocked) => {
-                for (kept, key) in [("paused_from_phase", "phase"), ("paused_from_na", "next_action")] {
+                for (kept, key) in KEPT_BY_PAUSE {
                     let value = self.state.get(key).unwrap_or_default().to_owned();
                     self.state.set(kept, &value);
                 }
@@ -107,7 +108,7 @@ impl Target<'_> {
                 self.plan_next(None);
             }
             Verb::Resume if self.state.is_paused() => {
-                for (kept, key) in [("paused_from_phase", "phase"), ("paused_from_na", "next_action")] {
+                for (kept, key) in KEPT_BY_PAUSE {
                     if let Some(value) = self.state.given(kept).map(str::to_owned) {
                         self.state.set(key, &value);
                     }

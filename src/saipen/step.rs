@@ -2,7 +2,7 @@
 //!
 //! Its text is a verb and named values: `ticket added -- title: Fix the parser | needs: T-002`.
 
-use super::log::{RESERVED_PHRASES, future_tense};
+use super::event::{RESERVED_PHRASES, future_tense};
 use super::text::{escape, one_line, unescape_where};
 use super::{Dialect, Event, Id, Phase, Section};
 

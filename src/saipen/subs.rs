@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::outbox::{self, Location, Outbox};
-use super::{Manifest, STATE, State, Workspace, read_if_there};
+use super::{Manifest, STATE, State, Workspace, read_if_there, templates};
 use crate::model::{AgentName, Failure, RepoPath, printable, shell_word};
 
 pub(super) const SUBS: &str = ".saipen/extensions/subs";
@@ -41,7 +41,7 @@ impl Sub {
     }
 
     pub fn outbox(&self) -> Result<Outbox> {
-        Ok(Outbox::parse(read_if_there(&self.location().path)?.unwrap_or_else(|| b"# OUTBOX\n".to_vec())))
+        Ok(Outbox::parse(read_if_there(&self.location().path)?.unwrap_or_else(|| templates::OUTBOX.into())))
     }
 }
 
@@ -50,6 +50,11 @@ impl Workspace {
     pub fn subs_folder(&self) -> PathBuf {
         let (new, old) = (self.root().join(SUBS), self.root().join(OLD_SUBS));
         if !new.is_dir() && old.join(Manifest::FILE).is_file() { old } else { new }
+    }
+
+    /// The one file that all subs may write.
+    pub fn inbox(&self) -> PathBuf {
+        self.subs_folder().join("_shared/inbox.md")
     }
 
     pub fn manifest(&self) -> Result<Manifest> {

@@ -39,9 +39,10 @@ pub fn clipped(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
 }
 
-/// One part of a line that is split at ` | `. It cannot open a field, a second ticket or a comment.
+/// One part of a line that is split at ` | `. It cannot open a field or a second ticket, nor open or close a comment.
 pub fn escape(text: &str) -> String {
-    let mut text = text.replace('\\', "\\\\").replace('|', "\\|").replace("<!--", "<\\!--");
+    let mut text =
+        text.replace('\\', "\\\\").replace('|', "\\|").replace("<!--", "<\\!--").replace("-->", "--\\>");
     for opener in ["[ ", "[x", "[X", "[/", "[MARKHUNT"] {
         text = text.replace(&format!("{opener}]"), &format!("{opener}\\]"));
     }
@@ -50,7 +51,7 @@ pub fn escape(text: &str) -> String {
 
 /// Undoes `escape`. Any other backslash, as in a Windows path that someone typed, stays.
 pub fn unescape(text: &str) -> String {
-    unescape_where(text, |c| matches!(c, '\\' | '|' | ']' | '!'))
+    unescape_where(text, |c| matches!(c, '\\' | '|' | ']' | '!' | '>'))
 }
 
 pub(super) fn unescape_where(text: &str, is_escaped: impl Fn(char) -> bool) -> String {

@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 
 use super::document::{Document, extension};
 use super::draft::Draft;
-use super::encoding::{Storage, is_binary};
 use super::format::line_ending;
 use super::margin;
-use crate::model::{Failure, RepoPath};
+use super::sniff::is_binary;
+use crate::model::{Failure, RepoPath, Storage};
 
 impl Draft {
     /// The bytes to add to a file that holds `existing`: after a blank line, in the file's encoding and

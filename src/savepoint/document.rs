@@ -2,12 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::encoding::{Storage, is_binary};
 use super::finding::{Finding, Level};
 use super::margin;
+use super::sniff::is_binary;
 use super::tag::{Spot, Tag};
 use super::{format, rules, scan};
-use crate::model::RepoPath;
+use crate::model::{RepoPath, Storage};
 
 /// The folder in which a project keeps one savepoint to a file.
 pub const FOLDER: &str = ".savepoints";

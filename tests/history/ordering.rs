@@ -1,8 +1,8 @@
 //! Decisions on the review page that depend on each other.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::common::{TestRepo, numbers};
+use crate::common::{BINARY, Run, TestRepo, numbers};
 use crate::review::decisions;
 use crate::{during_two_commands, list, replace};
 
@@ -86,4 +86,23 @@ fn conflicts_come_before_finishing_a_merge_and_that_before_any_commit() {
     repo.sh("git checkout --theirs a; git add a").ok();
     let all = settle_in_turn(&repo, &["unfinished", "shared"], 0);
     assert!(!question(&all[0]).contains("conflicts"));
+}
+
+#[test]
+fn a_subagent_does_not_wait_for_its_parent() {
+    let repo = TestRepo::new();
+    for event in [
+        json!({ "session_id": "s", "cwd": repo.root, "hook_event_name": "SessionStart" }),
+        json!({ "session_id": "s", "cwd": repo.root, "hook_event_name": "SubagentStart", "agent_id": "a1" }),
+    ] {
+        repo.agent("alice").command(BINARY).args(["hook", "claude"]).run_with_input(event.to_string()).ok();
+    }
+    let agents = repo.saiguard(&["agents", "--json"]).ok().json();
+    let subagent = list(&agents["agents"]).iter().find(|agent| agent["parent"] == "alice").unwrap();
+    let subagent = repo.agent(subagent["name"].as_str().unwrap());
+    repo.agent("alice").run("printf '1\\n2\\n' > n");
+    subagent.run(&replace("n", "1", "1\\nx"));
+    assert_eq!(decisions(&repo), [] as [Value; 0]);
+    subagent.commit().ok();
+    assert_eq!(repo.committed("n"), "1\nx\n2\n");
 }

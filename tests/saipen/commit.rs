@@ -1,7 +1,7 @@
 //! The workspace at commit, and in `status`.
 
 use crate::common::{Ran, TestRepo};
-use crate::{BOARD, LOG, Project, STATE, edit, project};
+use crate::{BOARD, LOG, Project, STATE, SUBS, edit, project};
 
 fn committed(lines: &str) -> TestRepo {
     let repo = project(lines).installed();
@@ -111,4 +111,14 @@ fn a_conflict_in_the_log_can_be_settled_by_renumbering() {
     repo.git(&["checkout", "HEAD", "--", STATE]).ok();
     repo.commit_all("merge");
     repo.does("validate --strict");
+}
+
+#[test]
+fn a_sub_named_like_the_folder_of_sealed_logs_may_seal_its_own() {
+    let repo = committed("init\nsub spawn changelogs\n--as changelogs event looked");
+    repo.sh(&format!("cd {SUBS}/changelogs; mkdir logs; mv LOG.md logs/LOG-001.md; : > LOG.md; git add ."))
+        .ok();
+    commit(&repo).ok();
+    repo.sh(&format!("cd {SUBS}/changelogs; : > logs/LOG-001.md; git add .")).ok();
+    assert!(repo.refuses(|| commit(&repo)).contains("drops 1 line"));
 }

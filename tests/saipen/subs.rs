@@ -187,3 +187,13 @@ fn git_ignores_a_subs_snapshots_too() {
     repo.does("--as saihunt snapshot\n--as saihunt recover --from latest");
     assert_eq!(repo.git(&["status", "--porcelain"]).ok().stdout, "");
 }
+
+#[test]
+fn a_bullet_in_a_comment_of_the_manifest_is_no_sub() {
+    let repo = project("init\nsub spawn saihunt");
+    let (manifest, comment) = (format!("{SUBS}/MANIFEST.md"), "<!--\n- saiwiki -- retired\n-->\n");
+    repo.write(&manifest, repo.read(&manifest) + comment);
+    repo.does("sub spawn saitest\nvalidate --strict");
+    assert_eq!(pairs(&repo.json("sub list")["subs"], "name", "blocker"), ["saihunt -", "saitest -"]);
+    assert!(repo.read(&manifest).ends_with(comment));
+}

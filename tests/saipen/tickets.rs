@@ -72,3 +72,43 @@ fn upstream_closes_a_ticket_only_on_a_pass_in_verify() {
     repo.does("ticket add two\nticket start\nvalidate --strict");
     assert_eq!(repo.json("state")["next_action"], "PHASE SCOUT T-002");
 }
+
+#[test]
+fn a_ticket_in_a_fence_or_a_comment_is_an_example() {
+    for (open, close) in [("```markdown", "```"), ("~~~", "~~~"), ("<!-- such as:", "-->")] {
+        for init in DIALECTS {
+            let repo = project(init);
+            let example = format!("{open}\n- [ ] T-007 an example\n## DONE\n{close}\n");
+            edit(&repo, BOARD, "## TODO\n", &format!("## TODO\n{example}"));
+            repo.does("ticket add one\nticket start\nticket add two");
+            assert_eq!(repo.board(), ["DOING T-008", "TODO T-009"], "{open}");
+            assert!(repo.read(BOARD).contains(&example));
+            let warns = repo.does("validate").stdout.contains("upstream takes '- [ ] T-007");
+            assert_eq!(warns, init.ends_with("upstream"));
+        }
+    }
+}
+
+#[test]
+fn a_fence_among_a_tickets_notes_moves_with_it() {
+    let repo = project("init\nticket add one");
+    let notes = "T-001 one\n  ```\n  - [ ] T-005 quoted\n\n  more\n  ```\n  and a remark\n";
+    edit(&repo, BOARD, "T-001 one\n", notes);
+    repo.does("ticket done 1");
+    assert_eq!(repo.board(), ["DONE T-001"]);
+    assert!(repo.read(BOARD).contains(&format!("## DONE\n- [x] {notes}")));
+}
+
+#[test]
+fn an_unclosed_fence_or_comment_or_one_around_the_whole_board_hides_no_ticket() {
+    for opening in ["```", "<!--"] {
+        let repo = project("init\nticket add one");
+        edit(&repo, BOARD, "## TODO\n", &format!("## TODO\n{opening}\n"));
+        repo.does("ticket add 'a --> b'");
+        assert_eq!(repo.board(), ["TODO T-001", "TODO T-002"]);
+        assert_eq!(repo.json("ticket list")["tickets"][1]["title"], "a --> b");
+    }
+    let repo = project("init\nticket add one");
+    repo.write(BOARD, format!("```markdown\n{}```\n", repo.read(BOARD)));
+    assert_eq!(repo.board(), ["TODO T-001"]);
+}

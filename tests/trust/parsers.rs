@@ -115,7 +115,7 @@ fn workspace(bytes: &[u8]) {
     saipen::check::project(&files);
     let outbox = Outbox::parse(bytes.to_vec());
     if let Some(entry) = outbox.entries.first() {
-        let after = Outbox::parse(outbox.with_status(entry, &Status::Reviewed));
+        let after = Outbox::parse(outbox.with_status_of_all([entry], &Status::Reviewed).unwrap());
         assert_eq!(after.entries.len(), outbox.entries.len(), "setting a status changed the entries");
     }
 }

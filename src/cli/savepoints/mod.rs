@@ -21,18 +21,29 @@ use crate::savepoint::{Draft, Filter, Instant, Key};
 pub enum Command {
     /// Check, format, write and find savepoints
     #[command(subcommand, alias = "savepoints")]
+    #[command(after_help = "Examples:\n  saiguard savepoint check\n  saiguard savepoint list --since 2weeks")]
     Savepoint(Box<Action>),
 }
 
 #[derive(Subcommand)]
 pub enum Action {
     /// Report faults in savepoints, each with its place and its fix
+    #[command(
+        after_help = "Examples:\n  saiguard savepoint check\n  saiguard savepoint check --staged\n  saiguard savepoint check --range main..HEAD --format github"
+    )]
     Check(Check),
     /// Put savepoints in canonical order and spelling, and make the safe fixes
+    #[command(after_help = "Examples:\n  saiguard savepoint fmt\n  saiguard savepoint fmt --check docs")]
     Fmt(Fmt),
     /// Write a valid savepoint: print it, append it to a file, or save it
+    #[command(
+        after_help = "Example:\n  saiguard savepoint new --category decision --function declaration --save \"Use one queue\""
+    )]
     New(New),
     /// Find savepoints, oldest first
+    #[command(
+        after_help = "Examples:\n  saiguard savepoint list -n 5 --long\n  saiguard savepoint list --project mailer --since 2026-03-01"
+    )]
     List(List),
 }
 

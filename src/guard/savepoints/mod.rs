@@ -5,4 +5,4 @@ mod stored;
 mod verdict;
 
 pub use changes::judge_changes;
-pub use verdict::{Diagnostic, Surroundings, Verdict, judge, needs_surroundings};
+pub use verdict::{Diagnostic, Surroundings, Verdict, is_consulted, judge, needs_surroundings};

@@ -10,6 +10,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
+use super::is_consulted;
 use crate::config::Globs;
 use crate::git::{BlobSieve, PathChange, Repo};
 use crate::model::{Entry, ObjectId, RepoPath};
@@ -47,10 +48,6 @@ fn sorted(mut documents: Vec<Document>) -> Vec<Document> {
     documents
 }
 
-fn counts(path: &RepoPath, ignore: &Globs) -> bool {
-    is_version_history(path) || !ignore.matches(path)
-}
-
 /// All savepoints and version histories as they will be once `changes` are made to the tree `base`.
 pub(super) fn all_after(
     repo: &Repo,
@@ -62,14 +59,15 @@ pub(super) fn all_after(
     let mut documents = all_in(repo, ignore, base)?;
     documents.retain(|document| !touched.contains(&document.path));
     let written = changes.iter().filter_map(|change| file(&change.path, change.new));
-    documents.extend(read(repo, &written.filter(|(path, _)| counts(path, ignore)).collect::<Vec<_>>())?);
+    documents
+        .extend(read(repo, &written.filter(|(path, _)| is_consulted(path, ignore)).collect::<Vec<_>>())?);
     Ok(sorted(documents))
 }
 
 fn all_in(repo: &Repo, ignore: &Globs, tree: ObjectId) -> Result<Vec<Document>> {
     let terms = format!("{} {:?}", env!("CARGO_PKG_VERSION"), ignore.patterns());
     let mut files = remembered(repo, &terms, tree).map_or_else(|| repo.tree_files(tree), Ok)?;
-    files.retain(|(path, _)| counts(path, ignore));
+    files.retain(|(path, _)| is_consulted(path, ignore));
     // A partial clone is not made to download the whole project for this.
     let is_complete = Cell::new(true);
     let is_needed = |path: &RepoPath| {

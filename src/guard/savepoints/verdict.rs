@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use serde::Serialize;
 
+use crate::config::Globs;
 use crate::model::RepoPath;
 use crate::savepoint::{
     Catalogue, Document, Finding, Level, Rule, Savepoint, VersionHistory, is_version_history,
@@ -46,6 +47,11 @@ pub struct Surroundings<'a> {
     pub documents: Vec<&'a Document>,
     /// Whether a version history may have been edited along with this file.
     pub history_accompanies: &'a dyn Fn(&RepoPath) -> bool,
+}
+
+/// Whether `path` is part of the surroundings. A version history is, even where it is not itself judged.
+pub fn is_consulted(path: &RepoPath, ignore: &Globs) -> bool {
+    is_version_history(path) || !ignore.matches(path)
 }
 
 /// If not, the rest of the project need not be read.

@@ -118,7 +118,7 @@ pub fn unwire(repo: &Repo) -> Result<Vec<Wiring>> {
             match rest {
                 Some(rest) => writer::replace(file, rest.as_bytes())?,
                 None if is_users => writer::replace(file, b"{}\n")?,
-                None => remove_with_empty_folders(repo, file)?,
+                None => writer::remove(file, repo.root())?,
             }
         }
         original.forget()?;
@@ -179,11 +179,4 @@ fn read(repo: &Repo, file: &Path) -> Result<Option<String>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         text => text.map(Some).context("it cannot be read"),
     }
-}
-
-fn remove_with_empty_folders(repo: &Repo, file: &Path) -> Result<()> {
-    fs::remove_file(file)?;
-    let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != repo.root());
-    folders.find(|folder| fs::remove_dir(folder).is_err());
-    Ok(())
 }

@@ -1,17 +1,19 @@
 //! `review`: gathers all that the person who supervises a tree needs to see, and saves it as a page.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use crate::model::{Evidence, Failure, Owner, RepoPath, printable};
+use crate::identity::Identity;
+use crate::model::{Actor, Evidence, Failure, Owner, RepoPath, printable};
 use crate::ops::{Workspace, inspect, install, patches, rescue};
 use crate::report::rescue::Found;
-use crate::report::review::{FileView, MOST_ROWS, PAGE_START, Review};
+use crate::report::review::{self, FileView, MOST_ROWS, PAGE_START, Review};
 use crate::tracker::Tracker;
 use crate::weave::FileOutline;
 use crate::writer;
@@ -19,6 +21,8 @@ use crate::writer;
 /// Older losses have been lived with, and are left to `rescue`.
 const RECENT: Duration = Duration::from_secs(24 * 3600);
 const RECENT_COMMITS: u32 = 200;
+/// The rest come up once these are settled.
+const MOST_LOSSES: usize = 5;
 
 /// Looks within `paths` (none: the whole tree). `output` is where the page will go, and is left out of it.
 pub fn gather(workspace: &Workspace, paths: &[RepoPath], output: Option<&Path>) -> Result<Review> {
@@ -31,6 +35,21 @@ pub fn gather(workspace: &Workspace, paths: &[RepoPath], output: Option<&Path>) 
 
     let (tracker, me) = workspace.open()?;
     let (head, now, agents) = (tracker.head(), tracker.now, tracker.ledger.standings(tracker.now)?);
+    let mut identities = BTreeMap::new();
+    for actor in review::actors(&files) {
+        let identity = match actor.agent() {
+            Some(name) => Identity::of(name, "", Some(&tracker.ledger))?,
+            None => Identity {
+                actor: Actor::Person,
+                reason: String::new(),
+                own_name: None,
+                ancestors: Vec::new(),
+                finished_subagents: Vec::new(),
+                hooked: false,
+            },
+        };
+        identities.insert(actor, identity);
+    }
     let has_losses = !tracker.ledger.loss_ids(false)?.is_empty();
     drop(tracker);
     let lost = if has_losses { recent_losses(workspace, paths)? } else { Vec::new() };
@@ -49,6 +68,7 @@ pub fn gather(workspace: &Workspace, paths: &[RepoPath], output: Option<&Path>) 
         head,
         now,
         agents,
+        identities,
         files,
         lost,
         patches,
@@ -68,6 +88,9 @@ fn recent_losses(workspace: &Workspace, paths: &[RepoPath]) -> Result<Vec<Found>
             && !is_accounted_for(&tracker, &found)?
         {
             recent.push(found);
+        }
+        if recent.len() == MOST_LOSSES {
+            break;
         }
     }
     Ok(recent)
@@ -125,14 +148,18 @@ pub fn save(workspace: &Workspace, page: &str, output: Option<&Path>) -> Result<
     Ok(std::path::absolute(output)?)
 }
 
+/// The next `review` makes this page anew, so it is not worth waiting for the disk.
 fn save_privately(workspace: &Workspace, page: &str) -> Result<PathBuf> {
-    let path = workspace.repo.state_dir().join("review.html");
-    if writer::replace(&path, page.as_bytes()).is_ok() {
-        return Ok(path);
+    let (folder, mut builder) = (workspace.repo.state_dir(), tempfile::Builder::new());
+    builder.prefix("saiguard-review-").suffix(".html");
+    let (mut file, path) = match builder.tempfile_in(&folder) {
+        Ok(file) => (file, Some(folder.join("review.html"))),
+        // The git directory is read-only.
+        Err(_) => (builder.tempfile().context("cannot create a temporary file")?, None),
+    };
+    file.write_all(page.as_bytes()).context("cannot write the page")?;
+    match path {
+        Some(path) => Ok(file.persist(&path).map(|_| path)?),
+        None => Ok(file.keep()?.1),
     }
-    // The git directory is read-only.
-    let file = tempfile::Builder::new().prefix("saiguard-review-").suffix(".html").tempfile();
-    let path = file.context("cannot create a temporary file")?.into_temp_path().keep()?;
-    std::fs::write(&path, page)?;
-    Ok(path)
 }

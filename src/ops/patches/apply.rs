@@ -230,7 +230,7 @@ fn mark_reviewed(workspace: &Workspace, candidate: &Candidate) -> Result<bool> {
         return Ok(false);
     };
     let lock = project.lock()?;
-    lock.touch(path)?;
+    lock.confine(path)?;
     let (mut tracker, me) = workspace.open()?;
     let credit = tracker.credit(Owner::of(me.actor), Evidence::Saiguard);
     let paths: Vec<RepoPath> = workspace.repo.locate(path).into_iter().collect();

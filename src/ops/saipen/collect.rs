@@ -8,18 +8,15 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::Session;
-use crate::config::Config;
-use crate::git::Repo;
-use crate::model::{Actor, RepoPath, Timestamp, printable};
+use crate::model::{Timestamp, printable};
 use crate::ops::patches::{self, Candidate, Checks, Options};
-use crate::report::saipen::{Collected, Trespass};
+use crate::report::saipen::Collected;
 use crate::saipen::outbox::{Entry, Outbox, Status};
 use crate::saipen::text::{clipped, escape, one_line};
 use crate::saipen::{
     Desk, Dialect, Document, Key, Lock, Manifest, Receipts, Step, Sub, Verb, Workspace, read_if_there,
     templates,
 };
-use crate::tracker::Tracker;
 use crate::verify::{Outcome, Verdict};
 
 /// The most characters of an entry's title or summary that the board and the inbox get.
@@ -49,37 +46,6 @@ impl Session {
         Ok(notes)
     }
 
-    pub fn trespasses(&self, subs: &[Sub]) -> Result<Vec<Trespass>> {
-        // With no ledger, nothing was ever credited to a sub.
-        let Some(repo) = Repo::holding(self.workspace.root()).ok().filter(|repo| repo.state_dir().exists())
-        else {
-            return Ok(Vec::new());
-        };
-        let config = Config::load(repo.root())?;
-        let inbox = repo.locate(&self.inbox());
-        let agents = subs
-            .iter()
-            .filter_map(|sub| Some((Actor::Agent(sub.name.parse().ok()?), repo.locate(&sub.folder)?, sub)));
-        let mut found: Vec<_> = agents
-            .map(|(agent, home, sub)| (agent, home, Trespass { sub: sub.name.clone(), paths: Vec::new() }))
-            .collect();
-        for file in Tracker::scanned(&repo, &config, &[])?.files(&[])? {
-            let file = file?;
-            for (agent, home, trespass) in &mut found {
-                let is_allowed = |path: &RepoPath| path.is_within(home) || Some(path) == inbox.as_ref();
-                let outside = [file.path(), file.base_path()].into_iter().find(|path| !is_allowed(path));
-                if file.marks().any(|mark| mark.owner().involves(agent)) {
-                    trespass.paths.extend(outside.cloned());
-                }
-            }
-        }
-        Ok(found
-            .into_iter()
-            .map(|(.., trespass)| trespass)
-            .filter(|trespass| !trespass.paths.is_empty())
-            .collect())
-    }
-
     /// Every ready entry of `subs`. With `apply`, each patch that passes goes into the working tree.
     pub fn collect(&self, subs: &[Sub], options: &Options, apply: bool) -> Result<Vec<Collected>> {
         // Checks take long, and nobody could log anything if they ran under the lock.
@@ -101,10 +67,6 @@ impl Session {
             (item.is_reviewed, item.applied) = (applied.is_reviewed, Some(applied));
         }
         Ok(collected)
-    }
-
-    fn inbox(&self) -> std::path::PathBuf {
-        self.workspace.subs_folder().join("_shared/inbox.md")
     }
 
     fn verify_new_patches(&self, subs: &[Sub], options: &Options) -> Result<Verdicts> {
@@ -198,8 +160,9 @@ impl Session {
         dialect: Dialect,
         items: impl Iterator<Item = &'a Collected>,
     ) -> Result<()> {
-        let mut inbox =
-            Document::parse(&read_if_there(&self.inbox())?.unwrap_or_else(|| templates::INBOX.into()));
+        let mut inbox = Document::parse(
+            &read_if_there(&self.workspace.inbox())?.unwrap_or_else(|| templates::INBOX.into()),
+        );
         let time = dialect.log_time(Timestamp::now());
         let date = time.split([' ', 'T']).next().unwrap_or_default();
         let undated = |line: &str| line.find(" | ").map(|at| line[at..].to_owned());
@@ -211,7 +174,7 @@ impl Session {
         for line in new {
             inbox.push(format!("- {date}{line}"));
         }
-        lock.write(&self.inbox(), inbox.to_bytes())
+        lock.write(&self.workspace.inbox(), inbox.to_bytes())
     }
 }
 

@@ -1,7 +1,6 @@
-//! A fixer's two steps: copy files into its pen, and cut the edits made there into a verified patch.
+//! Cuts the edits in a fixer's pen into a verified patch.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
@@ -9,7 +8,7 @@ use super::{Finding, Session};
 use crate::git::{Filters, ObjectKind, Repo};
 use crate::model::{Entry, Failure, ObjectId, RepoPath, counted, printable};
 use crate::ops::patches::{self, Candidate, Options};
-use crate::report::saipen::{Cut, Penned};
+use crate::report::saipen::Cut;
 use crate::saipen::outbox::{self, Outbox, Status};
 use crate::saipen::text::{clipped, typed};
 use crate::saipen::{Dialect, Id, Lock, NewEntry, Pen, Sub, Version, Workspace};
@@ -25,50 +24,6 @@ struct Edit {
 }
 
 impl Session {
-    /// Copies working files, and whole folders but for what git ignores.
-    pub fn pen(&self, named: &str, typed: &[PathBuf]) -> Result<Penned> {
-        let (sub, repo) = (self.kitchen_of(Some(named))?, Repo::current()?);
-        let mut files = BTreeMap::new();
-        for typed in typed {
-            let path = repo.typed_path(typed)?;
-            let is_folder = repo.absolute(&path).symlink_metadata().is_ok_and(|about| about.is_dir());
-            let inside =
-                if is_folder { repo.working_files(std::slice::from_ref(&path))? } else { vec![path.clone()] };
-            let mut is_found = false;
-            for path in inside.into_iter().filter(|path| !Workspace::has_path(path)) {
-                if let Some(version) = Pen::read(&repo.absolute(&path))? {
-                    files.insert(path, version);
-                    is_found = true;
-                }
-            }
-            if !is_found {
-                bail!(
-                    Failure::cannot_run(format!(
-                        "'{path}' is no regular file of the project, and holds none"
-                    ))
-                    .hint("to add a file, create it in the pen under the path that it is to have")
-                );
-            }
-        }
-        // The pen is committed with the workspace, and an ignored file may be a secret.
-        if let Some(path) = repo.ignored(&files.keys().collect::<Vec<_>>())?.first() {
-            bail!(Failure::cannot_run(format!("git ignores '{path}', so no patch can change it")));
-        }
-        let lock = self.lock()?;
-        let mut pen = Pen::of(&sub)?;
-        let mut kept = Vec::new();
-        for (path, current) in &files {
-            let (original, copy) = pen.versions(path)?;
-            if copy.as_ref().is_some_and(|copy| copy != current) && copy != original {
-                kept.push(path.clone());
-            }
-        }
-        let files: Vec<_> = files.into_iter().filter(|(path, _)| !kept.contains(path)).collect();
-        pen.copy_in(&lock, &files, repo.head()?)?;
-        let copied = files.into_iter().map(|(path, _)| path).collect();
-        Ok(Penned { folder: self.workspace.shown(&pen.folder()), copied, kept })
-    }
-
     /// `finding` describes the patch; what it leaves out is as in the draft that it replaces.
     pub fn cut(&self, named: Option<&str>, finding: &Finding, options: &Options) -> Result<Cut> {
         let sub = self.kitchen_of(named.or(self.only_busy_pen().as_deref()))?;

@@ -8,7 +8,7 @@ use crate::model::Failure;
 use crate::report::saipen::Logged;
 use crate::saipen::outbox::{Outbox, Status};
 use crate::saipen::text::{typed, typed_if_any};
-use crate::saipen::{BOARD, Dialect, FOLDER, Id, Key, LOG, Lock, NewEntry, STATE, Step, Sub, freshness};
+use crate::saipen::{BOARD, Dialect, FOLDER, Id, LOG, Lock, NewEntry, STATE, Sub, freshness};
 
 #[derive(Default)]
 pub struct Finding<'a> {
@@ -73,12 +73,9 @@ impl Session {
     /// Entries get pruned, so those that the project has collected count too.
     pub(super) fn next_entry(&self, sub: &Sub, outbox: &Outbox, prefix: &str) -> Result<Id> {
         let log = self.workspace.records(None)?.1.log;
-        let steps = log
-            .events()
-            .filter(|event| event.text.starts_with("collect"))
-            .filter_map(|event| Step::of(&event));
-        let collected = steps
-            .filter_map(|step| Id::parse(step.get(Key::Entry)?.strip_prefix(&sub.name)?.strip_prefix('/')?));
+        let collected = log
+            .collections()
+            .filter_map(|(_, entry)| Id::parse(entry.strip_prefix(&sub.name)?.strip_prefix('/')?));
         Ok(Id::next(prefix, outbox.entries.iter().filter_map(|entry| Id::parse(&entry.id)).chain(collected)))
     }
 

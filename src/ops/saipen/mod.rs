@@ -6,6 +6,7 @@ mod hand_over;
 mod init;
 mod lifecycle;
 mod overview;
+mod pen;
 mod progress;
 mod recover;
 mod role;
@@ -14,6 +15,7 @@ mod session;
 mod snapshot;
 mod spawn;
 mod tickets;
+mod trespass;
 
 pub use hand_over::Finding;
 pub use init::init;

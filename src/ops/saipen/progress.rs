@@ -106,13 +106,10 @@ pub fn log_applied_patch(repo: &Repo, actor: &Actor, origin: &PatchOrigin) -> Re
     let lock = session.lock()?;
     let mut desk = Desk::open(&lock, None)?;
     let entry = origin.sub.as_ref().map_or(origin.entry.clone(), |sub| format!("{sub}/{}", origin.entry));
-    let collected = desk.records.log.events().filter(|event| {
-        event.text.starts_with("collect")
-            && Step::of(event).is_some_and(|step| step.get(Key::Entry) == Some(&entry))
-    });
+    let collected = desk.records.log.collections().filter(|(_, name)| *name == entry);
     let board = &desk.records.board;
     let is_open = |id: &_| board.ticket(id).is_some_and(|ticket| !ticket.is_in(Section::Done));
-    let ticket = (collected.last().and_then(|event| event.ticket_id()).filter(is_open))
+    let ticket = (collected.last().and_then(|(event, _)| event.ticket_id()).filter(is_open))
         .or_else(|| Some(board.in_progress(actor.agent())?.id.clone()));
     let base = origin.base_head.map_or("none".to_owned(), |base| base.to_string());
     let text = format!("patch applied -- {entry} base_head={base}");

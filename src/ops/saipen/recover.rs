@@ -142,7 +142,7 @@ impl<'a> Recovery<'a> {
             }
         }
         let (now, then) = (self.desk()?.records.log, Records::parse(saved, "", None).log);
-        let last = then.highest().map_or(0, |event| event.number);
+        let last = then.last_number();
         let lines_now: HashSet<&str> = now.events().map(|event| event.raw).collect();
         let is_intact =
             then.active().is_some_and(|old| old.events().all(|event| lines_now.contains(event.raw)));

@@ -22,7 +22,7 @@ impl Session {
         let lock = self.lock()?;
         Desk::open(&lock, self.sub.as_ref())?;
         let home = self.home();
-        lock.touch(&home)?;
+        lock.confine(&home)?;
         let folder = Lock::stamped(&self.workspace.untracked_folder(home.join("snapshots"))?, "");
         // STATE.md comes last, and a folder without it is no snapshot.
         let names = [LOG, BOARD, STATE];

@@ -52,7 +52,7 @@ impl Session {
         }
         let subs = workspace.subs_folder();
         lock.create(&subs.join("PROTOCOL.md"), templates::protocol(desk.records.dialect))?;
-        lock.create(&subs.join("_shared/inbox.md"), templates::INBOX)?;
+        lock.create(&workspace.inbox(), templates::INBOX)?;
         // A folder that the manifest lacks, as after a kill, is only registered.
         let verb = if existing.is_some() { "registered" } else { "spawned" };
         let sub = existing.clone().unwrap_or(Sub { folder: subs.join(&name), name });

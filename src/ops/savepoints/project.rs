@@ -8,9 +8,10 @@ use bstr::{ByteSlice, ByteVec};
 
 use crate::config::Config;
 use crate::git::Repo;
+use crate::guard::savepoints::is_consulted;
 use crate::identity::Caller;
 use crate::model::{Evidence, Owner, RepoPath};
-use crate::savepoint::{FOLDER, is_version_history};
+use crate::savepoint::FOLDER;
 use crate::tracker::Tracker;
 use crate::writer::TEMPORARY_PREFIX;
 
@@ -133,7 +134,7 @@ impl Project {
                 ["version-history.md", "docs/version-history.md"].map(|name| child(home, name.as_bytes())),
             );
         }
-        files.retain(|path| is_version_history(path) || !self.config.savepoints.ignore.matches(path));
+        files.retain(|path| is_consulted(path, &self.config.savepoints.ignore));
         files.sort();
         files.dedup();
         Ok(files)

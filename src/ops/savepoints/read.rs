@@ -9,10 +9,11 @@ use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::Project;
+use crate::guard::savepoints::is_consulted;
 use crate::model::{Failure, RepoPath, printable};
 use crate::platform::{filter_map_in_parallel, open_unless_link};
 use crate::report::savepoints::Skip;
-use crate::savepoint::{Document, SIZE_LIMIT, SNIFF_LENGTH, is_binary, is_version_history};
+use crate::savepoint::{Document, SIZE_LIMIT, SNIFF_LENGTH, is_binary};
 
 pub(super) const STDIN_NAME: &str = "<stdin>";
 
@@ -61,7 +62,7 @@ impl Project {
         }
         for folder in &folders {
             let mut files = self.files_in(folder)?;
-            files.retain(|path| is_version_history(path) || !self.config.savepoints.ignore.matches(path));
+            files.retain(|path| is_consulted(path, &self.config.savepoints.ignore));
             selection.documents.extend(self.read_all(&files)?);
         }
         selection.complete = folders.iter().any(RepoPath::is_root);

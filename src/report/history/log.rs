@@ -142,11 +142,8 @@ pub fn stat_text(entries: &[Entry]) -> String {
         ]);
         cells
     };
-    let mut text = format!("{}, {} added\n", counted(entries.len(), "commit"), counted(all, "line"));
-    for line in table::lines(&totals.iter().map(cells).collect::<Vec<_>>()) {
-        let _ = writeln!(text, "  {line}");
-    }
-    text
+    let table = table::text(&totals.iter().map(cells).collect::<Vec<_>>(), "  ");
+    format!("{}, {} added\n{table}", counted(entries.len(), "commit"), counted(all, "line"))
 }
 
 pub fn stat_json(entries: &[Entry]) -> Value {

@@ -3,12 +3,13 @@
 use std::fmt::Write as _;
 
 use bstr::ByteSlice;
-use similar::{Algorithm, DiffTag, capture_diff_slices, group_diff_ops};
 
-use super::verdict::{facts, name, qualified, shown_line};
+use super::unified::file_diff;
+use super::verdict::{facts, name, qualified};
 use crate::config::FILE_NAME;
-use crate::model::{RepoPath, counted, printable};
-use crate::patch::{Change, Changes, File, Rejection};
+use crate::model::{counted, printable};
+use crate::patch::{Changes, Rejection};
+use crate::report::diff::with_tabs;
 use crate::report::style::{BAD, BOLD, DIM, GOOD, HINT, PLAIN, note, paint};
 use crate::report::table;
 use crate::saipen::outbox::Entry;
@@ -126,7 +127,7 @@ pub fn show(shown: &Shown) -> String {
             Some(b'@') => HINT,
             _ => PLAIN,
         };
-        let _ = writeln!(text, "{}", paint(style, shown_line(line)));
+        let _ = writeln!(text, "{}", paint(style, with_tabs(line)));
     }
     text
 }
@@ -135,39 +136,4 @@ pub fn show(shown: &Shown) -> String {
 pub(super) fn diff(shown: &Shown) -> Vec<u8> {
     let Some(changes) = &shown.changes else { return shown.written.clone() };
     changes.iter().flat_map(|(path, change)| file_diff(path, change)).collect()
-}
-
-fn file_diff(path: &RepoPath, Change { before, after, .. }: &Change) -> Vec<u8> {
-    let mut text = format!("diff --git {} {}\n", path.git_quoted("a/"), path.git_quoted("b/"));
-    let _ = match [before, after].map(|file| file.as_ref().map(|file| file.mode.octal())) {
-        [None, Some(mode)] => writeln!(text, "new file mode {mode}"),
-        [Some(mode), None] => writeln!(text, "deleted file mode {mode}"),
-        [Some(old), Some(new)] if old != new => writeln!(text, "old mode {old}\nnew mode {new}"),
-        _ => Ok(()),
-    };
-    let side =
-        |file: &Option<File>, prefix| file.as_ref().map_or("/dev/null".into(), |_| path.git_quoted(prefix));
-    let (old_name, new_name) = (side(before, "a/"), side(after, "b/"));
-    let [old, new] = [before, after].map(|file| file.as_ref().map_or_else(Vec::new, File::lines));
-    if old == new {
-        return text.into_bytes();
-    }
-    if old.iter().chain(&new).any(|line| line.contains(&0)) {
-        return format!("{text}Binary files {old_name} and {new_name} differ\n").into_bytes();
-    }
-    let mut text = format!("{text}--- {old_name}\n+++ {new_name}\n").into_bytes();
-    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), 3) {
-        text.extend(format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&hunk)).into_bytes());
-        for (tag, removed, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
-            let removed =
-                old[removed].iter().map(|line| (if tag == DiffTag::Equal { b' ' } else { b'-' }, *line));
-            for (sign, line) in
-                removed.chain(new[added].iter().filter(|_| tag != DiffTag::Equal).map(|line| (b'+', *line)))
-            {
-                let marker = if line.ends_with(b"\n") { "" } else { "\n\\ No newline at end of file\n" };
-                text.extend([&[sign], line, marker.as_bytes()].concat());
-            }
-        }
-    }
-    text
 }

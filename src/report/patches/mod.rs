@@ -2,6 +2,7 @@
 
 pub mod json;
 mod listing;
+mod unified;
 mod verdict;
 
 pub use listing::{Listed, Shown, list, no_longer_applying, proposal, show, state};

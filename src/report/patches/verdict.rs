@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use crate::config;
 use crate::model::{Failure, counted, printable, shell_word};
 use crate::patch::{Cause, Conflict, Rejection};
+use crate::report::diff::with_tabs;
 use crate::report::style::{BAD, BOLD, DIM, GOOD, WARNING, paint, warning};
 use crate::verify::{CheckResult, CheckRun, On, Outcome, Progress, Sensitive, UncommittedLines, Verdict};
 
@@ -105,11 +106,6 @@ fn ending(run: &CheckRun) -> String {
     }
 }
 
-/// One line of a program's output or of a file: tabs stay, and other control characters are escaped.
-pub(super) fn shown_line(line: &[u8]) -> String {
-    line.split_str("\t").map(printable).collect::<Vec<_>>().join("\t")
-}
-
 fn checks(outcome: &Outcome) -> Vec<String> {
     let mut lines = Vec::new();
     for run in &outcome.checks {
@@ -117,7 +113,7 @@ fn checks(outcome: &Outcome) -> Vec<String> {
         let plain = |line: &[u8]| {
             anstream::adapter::strip_bytes(line.rsplit_str("\r").next().unwrap_or(line)).into_vec()
         };
-        lines.extend(run.tail.lines().map(|line| format!("  | {}", shown_line(&plain(line)))));
+        lines.extend(run.tail.lines().map(|line| format!("  | {}", with_tabs(&plain(line)))));
         if let Some(log) = run.log.as_ref().filter(|_| run.result != CheckResult::Passed) {
             lines.push(format!("  full log: {}", printable(log.as_os_str().as_encoded_bytes())));
         }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use std::rc::Rc;
 
 use super::html::{Escaped, command, counts};
@@ -168,7 +168,7 @@ fn write_hunk(page: &mut String, rows: &[Row], legend: &Legend) {
                 _ => ("samp", ' '),
             };
             let [base, working] =
-                [base, working].map(|number| number.map(|n| n.to_string()).unwrap_or_default());
+                [base, working].map(|number| number.as_ref().map_or(&"" as &dyn Display, |n| n));
             let class = if *is_unended { " class=\"unended\"" } else { "" };
             // In an attribute, the numbers stay out of whatever the reader copies.
             let _ = writeln!(

@@ -3,12 +3,12 @@
 mod changes;
 mod decisions;
 mod html;
-mod order;
 mod overview;
 mod owners;
 mod patches;
 mod tree;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 pub use changes::{FileView, MOST_ROWS};
@@ -20,9 +20,11 @@ use super::patches::Listed;
 use super::rescue::Found;
 use super::status::{rows, totals};
 use crate::git::Operation;
+use crate::identity::Identity;
 use crate::ledger::Standing;
 use crate::model::{Actor, ObjectId, RepoPath, Timestamp, printable};
 use crate::tracker::FileSummary;
+use crate::weave::Change;
 
 /// How every page starts, by which an earlier one is known.
 pub const PAGE_START: &str = "<!doctype html>\n<!-- saiguard review -->\n";
@@ -43,6 +45,8 @@ pub struct Review {
     pub hooks_missing: bool,
     pub now: Timestamp,
     pub agents: Vec<Standing>,
+    /// For each of `actors`: who they are when they commit.
+    pub identities: BTreeMap<Actor, Identity>,
     /// In path order.
     pub files: Vec<FileView>,
     pub lost: Vec<Found>,
@@ -51,20 +55,27 @@ pub struct Review {
     pub unreadable: Vec<String>,
 }
 
+/// Everyone who has a hand in `files`, or whose lines those are built on.
+pub fn actors(files: &[FileView]) -> BTreeSet<Actor> {
+    let changes = files.iter().flat_map(|file| &file.summary.changes);
+    let owners: BTreeSet<_> =
+        changes.flat_map(|change| change.depends_on.iter().chain([change.owner()])).collect();
+    owners.into_iter().flat_map(owners::actors_of).collect()
+}
+
 impl Review {
-    fn summaries(&self) -> Vec<FileSummary> {
-        self.files.iter().map(|file| file.summary.clone()).collect()
+    fn rows(&self) -> impl Iterator<Item = (&FileSummary, &Change)> {
+        self.files.iter().flat_map(|file| rows(std::slice::from_ref(&file.summary)))
     }
 
     pub fn page(&self) -> String {
-        let summaries = self.summaries();
-        let legend = Legend::of(&summaries);
+        let legend = Legend::of(self.rows().map(|(_, change)| change.owner()));
         let place = self.branch.as_ref().map_or("detached".to_owned(), printable);
         let (project, place) = (Escaped(&self.project), Escaped(&place));
         let head =
             self.head.map_or("no commit yet".to_owned(), |head| format!("at <code>{}</code>", head.short()));
         let (totals, taken) =
-            (totals(rows(&summaries)), self.now.rfc3339().replace('T', " ").replace('Z', " UTC"));
+            (totals(self.rows()), self.now.rfc3339().replace('T', " ").replace('Z', " UTC"));
         let mut page = format!(
             "{PAGE_START}<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
              <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
@@ -77,7 +88,7 @@ impl Review {
         legend.write_filter(&mut page);
         page += "<div class=\"columns\"><main>\n";
         decisions::write(&mut page, &decisions::all(self), &legend);
-        overview::write(&mut page, self, &summaries, &legend);
+        overview::write(&mut page, self, &legend);
         patches::write(&mut page, self);
         changes::write(&mut page, &self.files, &legend);
         page += "</main>\n";

@@ -7,8 +7,6 @@ use super::Review;
 use super::html::{Escaped, counts};
 use super::owners::Legend;
 use crate::model::{Owner, RepoPath, State, counted, printable};
-use crate::report::status::rows;
-use crate::tracker::FileSummary;
 
 #[derive(Default)]
 struct Work<'a> {
@@ -18,12 +16,12 @@ struct Work<'a> {
     removed: usize,
 }
 
-pub fn write(page: &mut String, review: &Review, files: &[FileSummary], legend: &Legend) {
+pub fn write(page: &mut String, review: &Review, legend: &Legend) {
     let mut owners: BTreeMap<(State, Owner), Work> = BTreeMap::new();
     for agent in review.agents.iter().filter(|agent| agent.holds) {
         owners.entry((State::Owned, Owner::of(&agent.record.name))).or_default();
     }
-    for (file, change) in rows(files) {
+    for (file, change) in review.rows() {
         let work = owners.entry((change.owner().state(), change.owner().clone())).or_default();
         work.files.insert(&file.path);
         work.tickets.extend(change.credit.ticket.as_deref());

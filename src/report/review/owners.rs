@@ -7,8 +7,6 @@ use std::fmt::Write;
 
 use super::html::Escaped;
 use crate::model::{Actor, Owner, State};
-use crate::report::status::rows;
-use crate::tracker::FileSummary;
 
 /// The style sheet's `--hue0` and on.
 const HUES: usize = 8;
@@ -23,8 +21,8 @@ pub fn actors_of(owner: &Owner) -> impl Iterator<Item = Actor> {
 }
 
 impl Legend {
-    pub fn of(files: &[FileSummary]) -> Self {
-        let actors: BTreeSet<Actor> = rows(files).flat_map(|(_, change)| actors_of(change.owner())).collect();
+    pub fn of<'a>(owners: impl Iterator<Item = &'a Owner>) -> Self {
+        let actors: BTreeSet<Actor> = owners.flat_map(actors_of).collect();
         Self { actors: actors.into_iter().collect() }
     }
 

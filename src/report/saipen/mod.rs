@@ -32,10 +32,7 @@ pub fn mention(mention: &Mention) -> String {
 /// Rows of other people's text, aligned.
 fn columns(rows: &[Vec<&str>], indent: &str) -> String {
     let cells = |row: &Vec<&str>| row.iter().map(|text| (PLAIN, printable(text))).collect();
-    table::lines(&rows.iter().map(cells).collect::<Vec<_>>())
-        .iter()
-        .flat_map(|line| [indent, line, "\n"])
-        .collect()
+    table::text(&rows.iter().map(cells).collect::<Vec<_>>(), indent)
 }
 
 /// A line for each value that is given.

@@ -48,12 +48,13 @@ pub(super) fn check(records: &Records, events: &[Event], findings: &mut Findings
 }
 
 fn layout(Records { board, sub, .. }: &Records, findings: &mut Findings) {
+    let is_upstream = findings.is_upstream;
     for section in Section::ALL {
         let mut headings = board.headings.iter().filter(|(_, known)| *known == Some(section));
         match headings.next() {
             None => findings.strictly(1, format!("the section `## {section}` is missing")),
             Some((index, _))
-                if findings.is_upstream && board.document.text(*index).trim_end()[3..] != *section.name() =>
+                if is_upstream && board.document.text(*index).trim_end()[3..] != *section.name() =>
             {
                 findings.error(index + 1, format!("upstream wants this heading spelled `## {section}`"));
             }
@@ -65,6 +66,13 @@ fn layout(Records { board, sub, .. }: &Records, findings: &mut Findings) {
     }
     for (index, _) in board.headings.iter().filter(|(_, known)| known.is_none() && sub.is_some()) {
         findings.strictly(index + 1, "a sub's board has the four sections and no other");
+    }
+    for index in board.examples.iter().filter(|_| is_upstream) {
+        let line = clipped(board.document.text(*index).trim(), 40);
+        findings.warning(
+            index + 1,
+            format!("upstream takes '{line}' for a ticket, even in a fence or a comment"),
+        );
     }
     for index in &board.strays {
         let line = clipped(board.document.text(*index).trim(), 40);

@@ -4,7 +4,7 @@ use foldhash::{HashSet, HashSetExt};
 
 use super::{Fault, Findings};
 use crate::model::Timestamp;
-use crate::saipen::log::{RESERVED_PHRASES, future_tense};
+use crate::saipen::event::{RESERVED_PHRASES, future_tense};
 use crate::saipen::text::clipped;
 use crate::saipen::{Dialect, Event, LOG, Records};
 

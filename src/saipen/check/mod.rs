@@ -42,7 +42,7 @@ pub struct Fault {
 
 /// Whether `path`, from the project's root, is one of the files that are checked.
 pub fn covers(path: &str) -> bool {
-    let is_record = |name: &str| [STATE, BOARD, LOG].contains(&name) || Log::sealed_number(name).is_some();
+    let is_record = |name: &str| [STATE, BOARD].contains(&name) || Log::is_segment(name);
     let inside = |folder: &str| path.strip_prefix(folder)?.strip_prefix('/');
     match inside(SUBS).map(|rest| (rest, rest.split_once('/'))) {
         Some((_, Some((_, name)))) => is_record(name) || name == OUTBOX,

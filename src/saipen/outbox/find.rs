@@ -3,6 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::saipen::subs::{OLD_SUBS, SUBS, TRANSLATOR};
+use crate::saipen::{FOLDER, Sub};
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     pub sub: String,
@@ -22,21 +25,19 @@ impl Location {
 
 /// Sorted by sub. `project` is the folder that holds `.saipen/`; without that, this costs one `stat`.
 pub fn find(project: &Path) -> Vec<Location> {
-    let workspace = project.join(".saipen");
+    let workspace = project.join(FOLDER);
     if !workspace.is_dir() {
         return Vec::new();
     }
-    let mut found: Vec<Location> = [workspace.join("extensions/subs"), project.join("extensions/subs")]
+    let mut found: Vec<Location> = [project.join(SUBS), project.join(OLD_SUBS)]
         .iter()
         .flat_map(fs::read_dir)
         .flatten()
         .flatten()
         .map(|entry| entry.path())
-        .chain([workspace.join("saitranslate")])
+        .chain([workspace.join(TRANSLATOR)])
         .filter_map(Location::in_folder)
-        .filter(|location| {
-            !location.sub.eq_ignore_ascii_case("TEMPLATE") && !location.sub.starts_with(['_', '.'])
-        })
+        .filter(|location| Sub::may_be_named(&location.sub))
         .collect();
     found.sort_by(|a, b| a.sub.cmp(&b.sub));
     found

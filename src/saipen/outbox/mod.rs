@@ -9,6 +9,7 @@ mod parse;
 mod patch;
 #[cfg(test)]
 mod tests;
+mod unread;
 
 use std::collections::HashMap;
 use std::fs;
@@ -17,32 +18,27 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 pub use entry::{Entry, Field, Status};
 pub use find::{Location, find};
 pub use patch::PatchField;
 
-use crate::model::{Failure, printable};
+use crate::model::{Failure, Storage, printable};
 use crate::writer;
 
 #[derive(Clone, Debug)]
 pub struct Outbox {
     /// The file's bytes, BOM included; UTF-16 is held as UTF-8. Every range counts in these.
     bytes: Vec<u8>,
-    encoding: &'static Encoding,
+    storage: Storage,
     pub entries: Vec<Entry>,
 }
 
 impl Outbox {
     pub fn parse(file: Vec<u8>) -> Self {
-        let encoding = Encoding::for_bom(&file).map_or(UTF_8, |(encoding, _)| encoding);
-        let bytes = if encoding == UTF_8 {
-            file
-        } else {
-            encoding.decode_without_bom_handling(&file).0.into_owned().into_bytes()
-        };
-        Self { entries: parse::entries(&bytes), bytes, encoding }
+        let storage = Storage::of(&file);
+        let bytes = if storage == Storage::Bytes { file } else { storage.decode(&file).into_owned() };
+        Self { entries: parse::entries(&bytes), bytes, storage }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -58,12 +54,8 @@ impl Outbox {
         &self.bytes[entry.range.clone()]
     }
 
-    /// The whole file with `entry` given `status`. An entry that has no status gains a line for it.
-    pub fn with_status(&self, entry: &Entry, status: &Status) -> Vec<u8> {
-        self.edited(vec![self.status_edit(entry, status)])
-    }
-
-    /// The same in one pass for entries of an earlier reading. `None` if none of them is still here.
+    /// The whole file with `entries`, which may be of an earlier reading, given `status`. One that has no status
+    /// gains a line for it. `None` if none of them is still here.
     pub fn with_status_of_all<'e>(
         &self,
         entries: impl IntoIterator<Item = &'e Entry>,
@@ -107,7 +99,7 @@ impl Outbox {
             copied = range.end;
         }
         bytes.extend(&self.bytes[copied..]);
-        self.encoded(bytes)
+        self.storage.encode(bytes)
     }
 
     /// The whole file with `entry`, given with LF endings, added after a blank line.
@@ -118,43 +110,25 @@ impl Outbox {
             bytes.extend(ending.as_bytes());
         }
         bytes.extend(entry.replace("\n", ending));
-        self.encoded(bytes)
+        self.storage.encode(bytes)
     }
 
     fn line_ending(&self) -> &'static str {
         let first = self.bytes.lines_with_terminator().next();
         if first.is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" }
     }
-
-    fn encoded(&self, bytes: Vec<u8>) -> Vec<u8> {
-        if self.encoding == UTF_8 {
-            return bytes;
-        }
-        let unit = if self.encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-        bytes.to_str_lossy().encode_utf16().flat_map(unit).collect()
-    }
-
-    /// The entry here that is `entry` of an earlier reading, whatever its status has become.
-    pub fn same_entry(&self, entry: &Entry) -> Option<&Entry> {
-        let twins = || self.entries.iter().filter(|other| other.says_the_same_as(entry));
-        twins().find(|other| other.range.start == entry.range.start).or_else(|| twins().next())
-    }
 }
 
 /// Sets the status of an entry read earlier. The file is read again, so what its sub wrote meanwhile stays.
 pub fn set_status(path: &Path, entry: &Entry, status: &Status) -> Result<()> {
-    let outbox = Outbox::read(path)?;
-    let Some(current) = outbox.same_entry(entry) else {
+    let Some(bytes) = Outbox::read(path)?.with_status_of_all([entry], status) else {
         bail!(Failure::refused(format!(
             "entry '{}' in '{}' was rewritten meanwhile, so its status is left alone",
             printable(&entry.id),
             path.display()
         )));
     };
-    if current.status() == *status {
-        return Ok(());
-    }
-    writer::replace(path, &outbox.with_status(current, status))
+    writer::replace(path, &bytes)
 }
 
 /// Where a sub's OUTBOX belongs.

@@ -9,6 +9,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::{Entry, Field};
+use crate::saipen::markdown::{closes, fence, indent};
 
 #[derive(Clone, Copy)]
 struct Line<'a> {
@@ -172,23 +173,6 @@ fn fields(bytes: &[u8], lines: &[Line]) -> Vec<Field> {
 
 fn ends_field(line: &[u8]) -> bool {
     line.starts_with(b"## ") || line.starts_with(b"# ") || line == b"---"
-}
-
-pub(super) fn indent(line: &[u8]) -> usize {
-    line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
-}
-
-/// The run of backticks or tildes that `line` opens a fence with.
-pub(super) fn fence(line: &[u8]) -> Option<&[u8]> {
-    let text = line.trim_ascii();
-    let mark = *text.first().filter(|mark| matches!(mark, b'`' | b'~'))?;
-    let (run, info) = text.split_at(text.iter().take_while(|byte| **byte == mark).count());
-    (run.len() >= 3 && !info.contains(&mark)).then_some(run)
-}
-
-/// A fence that is indented further is a context line of a diff of Markdown.
-pub(super) fn closes(line: &[u8], run: &[u8], margin: usize) -> bool {
-    indent(line) <= margin && fence(line).is_some_and(|own| own == line.trim_ascii() && own.starts_with(run))
 }
 
 /// How many of the lines `below` belong to the fence that `opening` starts; 0 if it starts none.

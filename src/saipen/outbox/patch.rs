@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::parse::{closes, fence, indent};
 use super::{Entry, Field};
+use crate::saipen::markdown::{closes, fence, indent};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PatchField {

@@ -70,14 +70,17 @@ fn setting_a_status_changes_no_other_byte() {
     let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     for (before, after) in [(text.into(), wanted.clone().into_bytes()), (wide(text), wide(&wanted))] {
         let outbox = Outbox::parse(before);
-        assert_eq!(outbox.with_status(&outbox.entries[1], &Status::Reviewed), after);
+        assert_eq!(outbox.with_status_of_all([&outbox.entries[1]], &Status::Reviewed).unwrap(), after);
     }
     for (before, after) in [
         ("## A-1: x", "## A-1: x\n- **status:** stale"),
         ("## A-1\n- **status:**\n", "## A-1\n- **status:** stale\n"),
     ] {
         let outbox = parsed(before);
-        assert_eq!(outbox.with_status(&outbox.entries[0], &Status::Stale), after.as_bytes());
+        assert_eq!(
+            outbox.with_status_of_all([&outbox.entries[0]], &Status::Stale).unwrap(),
+            after.as_bytes()
+        );
     }
 }
 

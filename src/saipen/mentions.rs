@@ -1,6 +1,6 @@
-//! What the workspace says about changes: the ticket in progress, and where a path is mentioned.
+//! Finds where the workspace mentions a path.
 //!
-//! Both are hints for other commands, so a workspace that is missing or broken gives nothing and no error.
+//! That is only a hint for `status`, so a workspace that is missing or broken gives nothing and no error.
 
 use std::collections::HashMap;
 use std::fs;
@@ -11,33 +11,12 @@ use serde::Serialize;
 
 use super::document::Document;
 use super::text::clipped;
-use super::{BOARD, Board, Dialect, FOLDER, Id, LOG, Log, Section, Ticket};
-use crate::model::{AgentName, RepoPath, printable};
+use super::{BOARD, Board, FOLDER, Id, LOG, Log, Section};
+use crate::model::{RepoPath, printable};
 
 const RECENT_EVENTS: usize = 30;
 const KITCHEN_FILES: usize = 40;
 const KITCHEN_FILE_BYTES: u64 = 256 * 1024;
-
-/// The ticket that `agent` is working on: its own, else the only one, unless another agent has claimed that.
-pub fn ticket_in_progress(root: &Path, agent: Option<&AgentName>) -> Option<String> {
-    let board = Board::parse(&fs::read(root.join(FOLDER).join(BOARD)).ok()?);
-    Some(board.in_progress(agent)?.id.to_string())
-}
-
-impl Board {
-    pub fn in_progress(&self, agent: Option<&AgentName>) -> Option<&Ticket> {
-        let name = agent.map_or(Dialect::PERSON, AgentName::as_str);
-        let doing: Vec<&Ticket> = self.under(Section::Doing).collect();
-        let owner = |ticket: &Ticket| ticket.field("owner").unwrap_or(Dialect::PERSON).to_lowercase();
-        let seat = Dialect::Upstream.seat(name);
-        let own = doing.iter().rev().find(|ticket| [name, &seat].contains(&&*owner(ticket)));
-        own.copied().or_else(|| {
-            let [only] = doing[..] else { return None };
-            let is_tool = Dialect::is_tool_of(&owner(only), name);
-            (agent.is_none() || is_tool || owner(only) == Dialect::PERSON).then_some(only)
-        })
-    }
-}
 
 /// A place in the workspace that names a path.
 #[derive(Clone, Debug, Serialize)]

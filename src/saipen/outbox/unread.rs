@@ -2,8 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::outbox::{Entry, Outbox, Status};
-use super::text::clipped;
+use super::{Entry, Outbox, Status};
+use crate::saipen::text::clipped;
 
 impl Entry {
     /// What `critical` says, if that is neither yes nor no.

@@ -2,39 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::changes::FileView;
-use crate::model::{Actor, Owner, State};
+use crate::model::Owner;
 
 /// One owner's changes in the file of this number.
 pub type Work = (usize, Owner);
-
-/// A `saiguard commit`, with or without `--shared`.
-pub struct Commit<'a> {
-    pub by: &'a Actor,
-    pub is_shared: bool,
-}
-
-impl Commit<'_> {
-    /// The work in `files` over which `Selection::refusal` would refuse it.
-    pub fn blockers(&self, files: &[(usize, &FileView)]) -> BTreeSet<Work> {
-        let takes = |owner: &Owner| {
-            owner.is_only(self.by)
-                || (self.is_shared && owner.state() == State::Shared && owner.has_author(self.by))
-        };
-        let mut blockers = BTreeSet::new();
-        for (number, file) in files {
-            for change in &file.summary.changes {
-                if takes(change.owner()) {
-                    let awaited = change.depends_on.iter().filter(|owner| !takes(owner));
-                    blockers.extend(awaited.map(|owner| (*number, owner.clone())));
-                } else if change.owner().involves(self.by) {
-                    blockers.insert((*number, change.owner().clone()));
-                }
-            }
-        }
-        blockers
-    }
-}
 
 /// A decision, as far as its order goes.
 #[derive(Default)]

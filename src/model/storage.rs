@@ -4,14 +4,9 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-/// A larger file is data, not somebody's notes.
-pub const SIZE_LIMIT: u64 = 64 << 20;
-/// How much of a file's start decides whether it is binary, as in git.
-pub const SNIFF_LENGTH: usize = 8000;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Storage {
-    /// UTF-8 or any legacy code page: the syntax is ASCII, so the bytes are used as they are.
+pub enum Storage {
+    /// UTF-8 or any legacy code page: our formats are ASCII, so the bytes are used as they are.
     Bytes,
     Utf16(&'static Encoding),
 }
@@ -39,10 +34,4 @@ impl Storage {
         let unit = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
         String::from_utf8_lossy(&text).encode_utf16().flat_map(unit).collect()
     }
-}
-
-/// Judges by the start of a file, so that the rest of a binary one need not be read.
-pub fn is_binary(start: &[u8]) -> bool {
-    Storage::of(start) == Storage::Bytes
-        && memchr::memchr(0, &start[..start.len().min(SNIFF_LENGTH)]).is_some()
 }
