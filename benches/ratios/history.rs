@@ -10,6 +10,7 @@ const AGENTS: [&str; 3] = ["alice", "bob", "carol"];
 const LOG: &str = "history: log of 1,000 commits";
 const BLAME: &str = "history: blame, 200 commits to the file";
 const BLAME_SHORT: &str = "history: blame, 1 commit to the file";
+const EXPORT: &str = "history: export of 1,000 commits";
 const FROM_NOTES: &str = "history: log of 1,000 commits, from notes";
 const REVIEW: &str = "history: review of 1,000 dirty files";
 
@@ -18,7 +19,7 @@ pub fn run(bench: &Bench) {
     if bench.files > 5000 {
         return;
     }
-    if [LOG, BLAME, BLAME_SHORT, FROM_NOTES].iter().any(|name| bench.wants(name)) {
+    if bench.wants_any(&[LOG, BLAME, BLAME_SHORT, EXPORT, FROM_NOTES]) {
         past(bench);
     }
     if bench.wants(REVIEW) {
@@ -42,6 +43,13 @@ fn past(bench: &Bench) {
     for (name, path) in [(BLAME, Bench::path(0)), (BLAME_SHORT, Bench::path(bench.files - 1))] {
         let git_blame = || time(&mut bench.git(&["blame", &path]));
         bench.compare(name, || time(&mut bench.saiguard(&["blame", &path])), "git blame", git_blame);
+    }
+
+    for format in ["agent-trace", "git-ai"] {
+        let export = || time(&mut bench.saiguard(&["export", "--format", format, &range]));
+        if bench.wants(EXPORT) {
+            bench.compare(&format!("{EXPORT}, {format}"), export, "git log --numstat", git_log);
+        }
     }
 
     time(&mut bench.saiguard(&["export", "--format", "git-ai", "--write", &range]));

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use crate::harness::{Bench, time, time_with_input};
+use crate::trees::let_files_age;
 
 pub fn run(bench: &Bench) {
     // Each round has a patch of its own, in another file, so the sandbox always has work to do.
@@ -23,8 +24,7 @@ pub fn run(bench: &Bench) {
     let name = "patch verify, warm";
     if bench.wants(name) {
         verify();
-        // Git re-reads files that are as new as its index, until that is written in a later second.
-        std::thread::sleep(std::time::Duration::from_millis(1100));
+        let_files_age();
         verify();
     }
     bench.compare(name, verify, "git worktree add, apply, remove", in_new_worktree);

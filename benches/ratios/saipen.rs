@@ -5,33 +5,62 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use crate::commands::{Case, compare_all};
+use crate::harness::Floor::{RevParse, Status};
 use crate::harness::{Bench, time};
 
-const CASES: [&str; 4] = ["saipen validate", "saipen sub list", "saipen state", "saipen ticket add"];
+const CASES: &[Case] = &[
+    (RevParse, "saipen validate", "", "validate"),
+    (RevParse, "saipen sub list", "", "sub list"),
+    (RevParse, "saipen sub status", "", "sub status one"),
+    (RevParse, "saipen state", "", "state"),
+    (RevParse, "saipen ticket list", "", "ticket list"),
+    (RevParse, "saipen patch list", "", "patch list"),
+    (RevParse, "saipen recover, with nothing to do", "", "recover"),
+    (RevParse, "saipen init, with nothing to do", "", "init --upstream"),
+    (RevParse, "saipen snapshot", "", "snapshot"),
+    (RevParse, "saipen event", "", "event 'Ran check {n}'"),
+    (RevParse, "saipen phase", "", "phase PLAN"),
+    (RevParse, "saipen ticket add", "", "ticket add 'Work {n}'"),
+    (
+        RevParse,
+        "saipen ticket block",
+        "saiguard ticket reopen T-001 || :",
+        "ticket block T-001 'Waits for {n}'",
+    ),
+    (Status, "saipen sub collect", "saiguard --as one sub report 'Finding {n}'", "sub collect"),
+    (RevParse, "saipen sub report", "", "--as two sub report 'Finding {n}'"),
+    (RevParse, "saipen sub spawn", "", "sub spawn sub{n}"),
+];
+
+/// Our arguments, and upstream's script with its own.
+const UPSTREAM: [(&str, &[&str]); 2] =
+    [("validate", &["validate.py"]), ("sub list", &["saipen.py", "sub", "list"])];
 
 pub fn run(bench: &Bench) {
-    if !CASES.iter().any(|case| bench.wants(case)) {
+    if !CASES.iter().any(|(_, name, ..)| bench.wants(name)) {
         return;
     }
+    // A real repository may bring a workspace of its own.
+    bench.sh("rm -rf .saipen");
     generate(bench);
-    let upstream = std::env::var_os("SAIGUARD_TEST_UPSTREAM").map(PathBuf::from);
-    let tools: [&[&str]; 2] = [&["validate.py"], &["saipen.py", "sub", "list"]];
-    for (index, case) in CASES.into_iter().enumerate() {
-        let mut words: Vec<&str> = case.split(' ').skip(1).collect();
-        words.extend(case.ends_with("add").then_some("More work"));
-        let ours = || time(&mut bench.saiguard(&words));
-        if let Some((home, tool)) = upstream.as_ref().zip(tools.get(index)) {
-            bench.compare(case, ours, &format!("upstream's {}", tool.join(" ")), || {
-                let mut command = bench.repo.command("python3");
-                command.env("PYTHONUTF8", "1").arg(home.join("tools").join(tool[0])).args(&tool[1..]);
-                time(command.arg("--project-root").arg(&bench.repo.root))
-            });
-        } else {
-            let floor = || time(&mut bench.git(&["rev-parse", "HEAD"]));
-            bench.compare(case, ours, "git rev-parse HEAD", floor);
+    if let Some(home) = std::env::var_os("SAIGUARD_TEST_UPSTREAM").map(PathBuf::from) {
+        for (words, tool) in UPSTREAM {
+            let ours = || time(bench.saiguard(&[]).args(words.split(' ')));
+            bench.compare(
+                &format!("saipen {words}"),
+                ours,
+                &format!("upstream's {}", tool.join(" ")),
+                || {
+                    let mut command = bench.repo.command("python3");
+                    command.env("PYTHONUTF8", "1").arg(home.join("tools").join(tool[0])).args(&tool[1..]);
+                    time(command.arg("--project-root").arg(&bench.repo.root))
+                },
+            );
         }
     }
-    bench.repo.sh("rm -r .saipen").ok();
+    compare_all(bench, CASES);
+    bench.sh("rm -r .saipen");
     bench.clean_up();
 }
 

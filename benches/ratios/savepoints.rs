@@ -19,7 +19,7 @@ pub fn run(bench: &Bench) {
     }
     time(&mut bench.git(&["add", ".savepoints"]));
     let grep = || time(&mut bench.git(&["grep", "-c", "<Savepoint"]));
-    for command in ["check", "list"] {
+    for command in ["check", "list", "fmt"] {
         let ours = || time(&mut bench.saiguard(&["savepoint", command]));
         bench.compare(&format!("savepoint {command}, whole tree"), ours, "git grep -c '<Savepoint'", grep);
     }
