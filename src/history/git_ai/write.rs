@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 
 use serde_json::{Map, Value, json};
-use sha2::{Digest, Sha256};
 
 use super::{ATTRIBUTE, DIVIDER, Details};
 use crate::harness::Host;
 use crate::history::{Author, Authorship, Part};
 use crate::model::{ObjectId, printable};
+use crate::sandbox::sha256_hex;
 
 /// `None` if no agent is known to have had a hand in the commit.
 pub fn write(authorship: &Authorship, commit: ObjectId) -> Option<String> {
@@ -71,10 +71,7 @@ fn agent_id(author: &Author) -> (String, String) {
 }
 
 fn key(prefix: &str, text: &str) -> String {
-    Sha256::digest(text)[..7].iter().fold(format!("{prefix}_"), |mut key, byte| {
-        let _ = write!(key, "{byte:02x}");
-        key
-    })
+    format!("{prefix}_{}", &sha256_hex(text.as_bytes())[..14])
 }
 
 fn details(author: &Author) -> Details {
