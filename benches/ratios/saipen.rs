@@ -9,6 +9,7 @@ use crate::commands::{Case, compare_all};
 use crate::harness::Floor::{RevParse, Status};
 use crate::harness::{Bench, time};
 
+/// The generated log names tickets up to T-351, so the first on the board is T-352.
 const CASES: &[Case] = &[
     (RevParse, "saipen validate", "", "validate"),
     (RevParse, "saipen sub list", "", "sub list"),
@@ -25,8 +26,8 @@ const CASES: &[Case] = &[
     (
         RevParse,
         "saipen ticket block",
-        "saiguard ticket reopen T-001 || :",
-        "ticket block T-001 'Waits for {n}'",
+        "saiguard ticket reopen T-352 || :",
+        "ticket block T-352 'Waits for {n}'",
     ),
     (Status, "saipen sub collect", "saiguard --as one sub report 'Finding {n}'", "sub collect"),
     (RevParse, "saipen sub report", "", "--as two sub report 'Finding {n}'"),
