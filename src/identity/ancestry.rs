@@ -6,9 +6,25 @@ use crate::harness::Host;
 use crate::platform::Process;
 
 /// Programs that stand between a host and us, and live no longer than one command.
-const GO_BETWEENS: [&str; 16] = [
-    "sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "busybox", "pwsh", "env", "timeout", "nice", "time",
-    "sudo", "git", "saiguard",
+const GO_BETWEENS: [&str; 18] = [
+    "sh",
+    "bash",
+    "dash",
+    "zsh",
+    "fish",
+    "ksh",
+    "ash",
+    "busybox",
+    "pwsh",
+    "powershell",
+    "cmd",
+    "env",
+    "timeout",
+    "nice",
+    "time",
+    "sudo",
+    "git",
+    "saiguard",
 ];
 
 pub struct Ancestor {
@@ -38,5 +54,7 @@ pub fn ancestors() -> impl Iterator<Item = Ancestor> {
 
 /// The process that runs this hook or command.
 pub fn starter() -> Option<Process> {
-    ancestors().find(|above| !GO_BETWEENS.contains(&above.program.as_str())).map(|above| above.process)
+    let goes_between =
+        |above: &Ancestor| GO_BETWEENS.iter().any(|name| name.eq_ignore_ascii_case(&above.program));
+    ancestors().find(|above| !goes_between(above)).map(|above| above.process)
 }

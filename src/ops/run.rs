@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
@@ -48,7 +48,7 @@ pub fn run(workspace: &Workspace, argv: &[OsString]) -> Result<Finished> {
     drop(tracker);
 
     let ran = platform::run_in_foreground(
-        Command::new(program).args(arguments).env(AGENT_VARIABLE, agent.as_str()),
+        platform::program(program).args(arguments).env(AGENT_VARIABLE, agent.as_str()),
     );
     let closed =
         Tracker::closing_command(repo, config, &key).and_then(|mut tracker| take_notices(&mut tracker, &me));

@@ -32,6 +32,10 @@ pub fn remove_all(path: &Path) -> io::Result<()> {
             fs::read_dir(path)?.try_for_each(|entry| remove_all(&entry?.path()))?;
             fs::remove_dir(path)
         }),
+        #[cfg(windows)]
+        Ok(metadata) if std::os::windows::fs::FileTypeExt::is_symlink_dir(&metadata.file_type()) => {
+            fs::remove_dir(path)
+        }
         _ => fs::remove_file(path),
     }
 }

@@ -10,6 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Timestamp;
 
+/// Whether a child's output can go to a file that is open for appending. On Windows such a handle lacks the right
+/// to write, which the shell of Git for Windows looks for.
+pub const CHILDREN_CAN_APPEND: bool = cfg!(unix);
+
 /// Changes whenever the file does, so an equal stamp saves reading it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileStamp([u64; 4]);
@@ -51,11 +55,20 @@ pub fn set_executable(_file: &File, _executable: bool) -> io::Result<()> {
     Ok(())
 }
 
+#[cfg(unix)]
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(target, link);
-    #[cfg(windows)]
-    return std::os::windows::fs::symlink_file(target, link);
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Windows has another kind of link for folders, and does not follow a target that is spelled with `/`.
+#[cfg(windows)]
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    let target: std::path::PathBuf = target.components().collect();
+    if link.parent().unwrap_or(link).join(&target).is_dir() {
+        std::os::windows::fs::symlink_dir(target, link)
+    } else {
+        std::os::windows::fs::symlink_file(target, link)
+    }
 }
 
 /// Makes a rename in `folder` survive a power cut. Windows cannot open a folder for this.

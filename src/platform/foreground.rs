@@ -9,16 +9,13 @@ pub fn run_in_foreground(command: &mut Command) -> io::Result<ExitStatus> {
     use rustix::process::{Pid, Signal, kill_process};
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
     use signal_hook::iterator::{SignalsInfo, exfiltrator::WithOrigin};
-    use signal_hook::low_level::siginfo::Cause;
 
     let mut signals = SignalsInfo::<WithOrigin>::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
     let mut child = command.spawn()?;
     let (pid, handle) = (Pid::from_child(&child), signals.handle());
     std::thread::scope(|scope| {
         scope.spawn(|| {
-            // The terminal's Ctrl-C reaches the child by itself, and must not arrive twice.
-            let sent =
-                signals.forever().filter(|origin| origin.cause != Cause::Kernel || origin.signal == SIGHUP);
+            let sent = signals.forever().filter(|origin| !is_typed(origin));
             for signal in sent.filter_map(|origin| Signal::from_named_raw(origin.signal)) {
                 let _ = kill_process(pid, signal);
             }
@@ -27,6 +24,19 @@ pub fn run_in_foreground(command: &mut Command) -> io::Result<ExitStatus> {
         handle.close();
         status
     })
+}
+
+/// The terminal's Ctrl-C reaches the child by itself, and must not arrive twice. Only Linux says that a signal
+/// comes from there.
+#[cfg(unix)]
+fn is_typed(origin: &signal_hook::low_level::siginfo::Origin) -> bool {
+    use std::io::IsTerminal;
+
+    use signal_hook::consts::{SIGINT, SIGQUIT};
+    use signal_hook::low_level::siginfo::Cause;
+
+    [SIGINT, SIGQUIT].contains(&origin.signal)
+        && if cfg!(target_os = "linux") { origin.cause == Cause::Kernel } else { io::stdin().is_terminal() }
 }
 
 #[cfg(not(unix))]

@@ -68,6 +68,7 @@ impl Group {
 
 /// Windows sends Ctrl-C to everything on the console, so only the time limit needs work.
 #[cfg(not(unix))]
+#[allow(clippy::unnecessary_wraps, clippy::unused_self)]
 impl Group {
     fn start(_command: &mut Command, _lock: &File) -> io::Result<Self> {
         Ok(Self(None))

@@ -2,8 +2,14 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
+
+/// Creates it if need be, and keeps what it holds. Windows cannot lock a file that is open only for appending.
+pub fn open_lock_file(path: &Path) -> io::Result<File> {
+    File::options().read(true).append(true).create(true).open(path)
+}
 
 /// Takes an exclusive lock on `file`, held until the result is dropped. `None` if `patience` runs out.
 pub fn lock_within(file: File, patience: Duration) -> io::Result<Option<File>> {

@@ -31,7 +31,7 @@ impl Workspace {
         let path = self.untracked_folder("locks")?.join("core.lock");
         self.confine(&path)?;
         let cannot = || format!("cannot lock '{}'", self.shown(&path));
-        let file = File::options().append(true).create(true).open(&path).with_context(cannot)?;
+        let file = platform::open_lock_file(&path).with_context(cannot)?;
         let Some(file) = platform::lock_within(file, PATIENCE).with_context(cannot)? else {
             bail!(
                 Failure::cannot_run(format!(

@@ -46,7 +46,7 @@ fn remove_if_idle(folder: &Path) -> Result<bool> {
 }
 
 fn try_lock(path: &Path) -> Result<Option<File>> {
-    let file = File::options().create(true).append(true).open(path)?;
+    let file = platform::open_lock_file(path)?;
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -17,6 +16,7 @@ use super::{CheckResult, CheckRun, Checked, Verdict};
 use crate::config;
 use crate::git::Repo;
 use crate::model::ObjectId;
+use crate::platform;
 use crate::sandbox::{Sandbox, Sandboxes};
 
 const TAIL_LINES: usize = 20;
@@ -157,13 +157,13 @@ impl<'a> Checker<'a> {
             .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
             .take(40)
             .collect();
-        let (file, log) = (tempfile::Builder::new().append(true))
+        let (file, log) = (tempfile::Builder::new().append(platform::CHILDREN_CAN_APPEND))
             .prefix(&format!("{name}{}-", if without_change { "-before" } else { "" }))
             .suffix(".log")
             .tempfile_in(self.sandboxes.home.logs())
             .context("cannot create a log")?
             .keep()?;
-        let mut shell = Command::new("sh");
+        let mut shell = platform::shell();
         // With `-e`, a check of several lines fails when any of them does.
         shell
             .args([if command.trim().contains('\n') { "-ec" } else { "-c" }, command])

@@ -107,7 +107,8 @@ pub struct Links(Vec<PathBuf>);
 impl Drop for Links {
     fn drop(&mut self) {
         for link in &self.0 {
-            let _ = fs::remove_file(link);
+            // On Windows a link to a folder is removed as a folder.
+            let _ = fs::remove_file(link).or_else(|_| fs::remove_dir(link));
         }
     }
 }

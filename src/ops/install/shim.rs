@@ -60,7 +60,8 @@ fn kept_word(layout: &Layout, name: &str) -> String {
         _ if layout.redirected => quoted(layout.kept_folder.join(name)),
         _ => {
             let sibling = Path::new("/..").join(layout.kept_folder.file_name().unwrap_or_default());
-            format!("\"${{0%/*}}\"{}", quoted(sibling.join(name)))
+            // On Windows the last separator may be either.
+            format!(r#""${{0%[/\\]*}}"{}"#, quoted(sibling.join(name)))
         }
     }
 }
@@ -127,7 +128,7 @@ pub fn is_runnable(path: &Path) -> bool {
 
 /// Starts a hook through the shell, which also runs a script that has no `#!` line, as git does.
 pub fn hook_process(hook: &Path) -> Command {
-    let mut command = Command::new("sh");
+    let mut command = platform::shell();
     command.args(["-c", r#"exec "$0" "$@""#]).arg(hook);
     command
 }
