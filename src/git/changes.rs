@@ -1,5 +1,6 @@
 //! Lists what differs between trees, the index and the working tree. Never takes the index lock.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -26,6 +27,9 @@ pub struct DirtyPath {
     pub mode: Option<FileMode>,
 }
 
+/// Old and new names, for each pair of trees.
+pub(super) type RenameCache = BTreeMap<[ObjectId; 2], BTreeMap<RepoPath, RepoPath>>;
+
 const RAW: [&str; 5] = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none"];
 
 impl Repo {
@@ -42,6 +46,29 @@ impl Repo {
         raw_changes(
             self.git(["diff-tree", "-r"]).args(RAW).args([old.to_string(), new.to_string()]).arg("--"),
         )
+    }
+
+    /// What tree `new` calls the file that `old` has at `path`, if git sees a rename there.
+    pub fn new_name(&self, old: ObjectId, new: ObjectId, path: &RepoPath) -> Result<Option<RepoPath>> {
+        if !self.renames.borrow().contains_key(&[old, new]) {
+            let command = self.git(["diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R"]);
+            let listing = command.args([old.to_string(), new.to_string()]).arg("--").output()?;
+            let fields: Vec<&[u8]> = records(&listing).collect();
+            let names =
+                fields.chunks_exact(3).map(|rename| (RepoPath::new(rename[1]), RepoPath::new(rename[2])));
+            self.renames.borrow_mut().insert([old, new], names.collect());
+        }
+        Ok(self.renames.borrow()[&[old, new]].get(path).cloned())
+    }
+
+    /// What a stash entry would bring, its untracked files included.
+    pub fn stashed_changes(&self, entry: ObjectId) -> Result<Vec<PathChange>> {
+        let stash = self.commit(entry)?;
+        let mut changes = self.tree_changes(self.tree_of(stash.parents.first().copied())?, stash.tree)?;
+        if let Some(untracked) = stash.parents.get(2) {
+            changes.extend(self.tree_changes(self.tree_of(None)?, self.commit(*untracked)?.tree)?);
+        }
+        Ok(changes)
     }
 
     /// Every path that is staged, modified or untracked, within `folders` if any are given. One index load.

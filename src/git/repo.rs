@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 use git2::RepositoryOpenFlags;
 
 use super::GitCommand;
+use super::changes::RenameCache;
 use super::tree::TreeCache;
 use crate::model::{Failure, ObjectId, RepoPath, printable};
 
@@ -27,6 +28,7 @@ pub struct Repo {
     /// Takes new objects in place of a git directory that cannot be written.
     scratch_objects: OnceCell<tempfile::TempDir>,
     pub(super) trees: RefCell<TreeCache>,
+    pub(super) renames: RefCell<RenameCache>,
 }
 
 impl Repo {
@@ -109,6 +111,7 @@ impl Repo {
             settings: OnceCell::new(),
             scratch_objects: OnceCell::new(),
             trees: RefCell::default(),
+            renames: RefCell::default(),
         }
     }
 

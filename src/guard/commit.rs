@@ -71,8 +71,12 @@ pub fn with_ways_out(mut failure: Failure, me: &Identity, files: &[FileSummary])
         let is_it = |owner: &Owner| owner.state() == state && owner.involves(&me.actor);
         files.iter().find(|file| file.changes.iter().any(|change| is_it(change.owner())))
     };
-    if first(State::Shared).is_some() {
+    if let Some(file) = first(State::Shared) {
+        let path = shell_word(file.path.as_bytes());
         failure = failure.hint("`saiguard commit --shared -m <message>` also takes the lines that you share, and credits their co-authors");
+        failure = failure.hint(format!(
+            "to leave such a line to its co-author instead, `saiguard disclaim {path}:<line>`"
+        ));
     }
     if let Some(file) = first(State::Presumed) {
         let path = shell_word(file.path.as_bytes());

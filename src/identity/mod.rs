@@ -87,11 +87,6 @@ impl Caller {
     }
 }
 
-/// The sub that `own` acts as, if any.
-pub fn role_of(ledger: &Ledger, own: &AgentName) -> Result<Option<AgentName>> {
-    Ok(ledger.agent(own)?.and_then(|agent| agent.role))
-}
-
 /// From now on `own` is `role` in its commands and its hooks, or with `None` itself again. Does not save.
 pub fn set_role(ledger: &Ledger, own: &AgentName, role: Option<&AgentName>) -> Result<()> {
     let agent = ledger.agent(own)?.unwrap_or_else(|| AgentRecord::new(own.clone(), Timestamp::now()));

@@ -187,4 +187,14 @@ impl Ledger {
         let failure = Failure::cannot_run(format!("no agent called '{name}' has worked in this tree"));
         Err(failure.hint("list the agents with `saiguard agents`").into())
     }
+
+    /// Forgets the coding agents last seen before `before` whose name stands in no dirty file's record.
+    pub(super) fn prune_conversations(&self, before: Timestamp) -> Result<()> {
+        self.run(
+            "DELETE FROM agents WHERE data ->> 'last_seen' < ? AND data ->> 'conversation' IS NOT NULL
+                 AND NOT EXISTS (SELECT 1 FROM files WHERE instr(snapshot, CAST(name AS BLOB)))",
+            [before.0],
+        )?;
+        self.batch("DELETE FROM conversations WHERE agent NOT IN (SELECT name FROM agents)")
+    }
 }

@@ -89,6 +89,10 @@ impl Call {
         self.key.ends_with(Self::IN_BACKGROUND)
     }
 
+    pub fn is_run(&self) -> bool {
+        matches!(self.kind, CallKind::Run(_))
+    }
+
     pub fn footprint(&self) -> Option<&Footprint> {
         match &self.kind {
             CallKind::Run(footprint) | CallKind::Shell(footprint) => Some(footprint),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Ledger, decoded, encode};
-use crate::model::{Credit, RepoPath, Timestamp};
+use crate::model::{Credit, ObjectId, RepoPath, Timestamp};
 use crate::weave::{Fact, FileLoss, Snapshot};
 
 pub(super) const TABLES: &str = "
@@ -35,6 +35,14 @@ pub struct LossRecord {
     pub draft: bool,
     /// The calls that were still open, and may only have been half-way through writing the file.
     pub during: Vec<String>,
+}
+
+/// Where a loss happened, which is known without loading it.
+pub struct LossPlace {
+    pub id: LossId,
+    pub path: RepoPath,
+    /// The committed content that its file had.
+    pub base: Option<ObjectId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,10 +92,13 @@ impl Ledger {
         self.all(sql, (path.as_bytes(), drafts, most), |row| row.get(0))
     }
 
-    /// Latest first, without drafts.
-    pub fn latest_losses(&self, most: u32) -> Result<Vec<(LossId, RepoPath)>> {
-        let sql = "SELECT id, path FROM (SELECT id, path, draft FROM losses ORDER BY id DESC LIMIT 1000) WHERE NOT draft LIMIT ?";
-        self.all(sql, [most], |row| Ok((row.get(0)?, RepoPath::new(row.get::<_, Vec<u8>>(1)?))))
+    /// The last thousand, latest first, without drafts.
+    pub fn latest_losses(&self) -> Result<Vec<LossPlace>> {
+        let sql = "SELECT id, path, base_blob FROM (SELECT id, path, base_blob, draft FROM losses ORDER BY id DESC LIMIT 1000) WHERE NOT draft";
+        self.all(sql, [], |row| {
+            let base = row.get_ref(2)?.as_blob_or_null()?.and_then(ObjectId::from_bytes);
+            Ok(LossPlace { id: row.get(0)?, path: RepoPath::new(row.get::<_, Vec<u8>>(1)?), base })
+        })
     }
 
     /// Latest first.
@@ -106,12 +117,13 @@ impl Ledger {
         Ok(stored.unwrap_or_else(|| (0, Timestamp::now())))
     }
 
-    /// Drops what is too old or over the size cap, drafts first, and then the blobs that nothing needs.
     pub fn prune_if_due(&self, now: Timestamp) -> Result<()> {
         let (grown, since) = self.growth()?;
-        if grown < PRUNE_AFTER_BYTES && now.since(since) < PRUNE_AFTER {
-            return Ok(());
-        }
+        if grown < PRUNE_AFTER_BYTES && now.since(since) < PRUNE_AFTER { Ok(()) } else { self.prune(now) }
+    }
+
+    /// Drops what is too old or over the size cap, drafts first, and then the blobs that nothing needs.
+    pub fn prune(&self, now: Timestamp) -> Result<()> {
         self.run(
             "DELETE FROM losses WHERE at < ? OR id IN (
                  SELECT id FROM (
@@ -122,6 +134,7 @@ impl Ledger {
             (now.minus(KEPT_FOR).0, MOST_BYTES),
         )?;
         self.prune_messages(now.minus(KEPT_FOR))?;
+        self.prune_conversations(now.minus(2 * KEPT_FOR))?;
         self.batch(
             "DELETE FROM blobs WHERE id NOT IN (
                  SELECT id FROM (SELECT base_blob AS id FROM files UNION SELECT content_blob FROM files

@@ -18,7 +18,7 @@ use anyhow::Result;
 pub use calls::{Call, CallKind, PendingEdit};
 pub use commits::{CommitRecord, StaleEntry};
 pub use files::{FileRow, Seen};
-pub use losses::{LossId, LossRecord};
+pub use losses::{LossId, LossPlace, LossRecord};
 pub use messages::Handover;
 pub use open::{Damaged, FORMAT};
 use rusqlite::{Connection, OptionalExtension, Params, Row};

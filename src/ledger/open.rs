@@ -55,6 +55,34 @@ fn open_lock_file(folder: &Path) -> std::io::Result<File> {
     open().or_else(|_| fs::create_dir_all(folder).and_then(|()| open()))
 }
 
+/// The ledger gets its name only once it is whole, so any that lacks its tables has been damaged.
+fn create(folder: &Path) -> Result<()> {
+    let tables = [
+        SETTINGS,
+        agents::TABLES,
+        blobs::TABLES,
+        calls::TABLES,
+        commits::TABLES,
+        files::TABLES,
+        losses::TABLES,
+        messages::TABLES,
+    ];
+    let draft = folder.join("ledger.new");
+    // What an earlier ledger, or a start that was cut short, left behind.
+    for name in [LOG, "ledger.new", "ledger.new-wal"].into_iter().filter(|name| folder.join(name).exists()) {
+        fs::remove_file(folder.join(name))?;
+    }
+    let db = Connection::open(&draft).map_err(explain)?;
+    db.execute_batch(&format!(
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY;
+         BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT; PRAGMA journal_mode = WAL",
+        tables.concat()
+    ))
+    .map_err(explain)?;
+    db.close().map_err(|(_, error)| explain(error))?;
+    Ok(fs::rename(draft, folder.join(DATABASE))?)
+}
+
 impl Ledger {
     /// Where `folder` cannot be written, this works on a copy, so that reports are still right.
     pub fn open(folder: &Path) -> Result<Self> {
@@ -77,7 +105,14 @@ impl Ledger {
             }
             Err(error) => return Err(error).with_context(|| format!("cannot open '{}'", folder.display())),
         };
-        let file = scratch.as_ref().map_or(folder, tempfile::TempDir::path).join(DATABASE);
+        let home = scratch.as_ref().map_or(folder, tempfile::TempDir::path);
+        let file = home.join(DATABASE);
+        match file.metadata() {
+            // SQLite would take it for a new one, and delete its log.
+            Ok(found) if found.len() == 0 => bail!(Damaged("its file is empty".into())),
+            Err(error) if error.kind() == ErrorKind::NotFound => create(home)?,
+            _ => {}
+        }
         let ledger = Self {
             db: Connection::open(file).map_err(explain)?,
             scratch,
@@ -106,23 +141,7 @@ impl Ledger {
                 ))
                 .hint("upgrade saiguard")
             ),
-            _ => {
-                let tables = [
-                    SETTINGS,
-                    agents::TABLES,
-                    blobs::TABLES,
-                    calls::TABLES,
-                    commits::TABLES,
-                    files::TABLES,
-                    losses::TABLES,
-                    messages::TABLES,
-                ];
-                self.batch(&format!(
-                    "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;
-                     BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT; BEGIN",
-                    tables.concat()
-                ))
-            }
+            _ => bail!(Damaged("it names no format".into())),
         }
     }
 

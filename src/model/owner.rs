@@ -152,6 +152,8 @@ pub enum Evidence {
     Claimed,
     Given,
     Disclaimed,
+    /// Git wrote it to set out a conflict.
+    Conflict,
 }
 
 impl Evidence {
@@ -168,6 +170,7 @@ impl Evidence {
             Self::Claimed => "claimed",
             Self::Given => "handed over",
             Self::Disclaimed => "disclaimed",
+            Self::Conflict => "conflict",
         }
     }
 }

@@ -42,7 +42,7 @@ impl Query {
         let Some(record) = tracker.ledger.loss(id)? else { return Ok(None) };
         let wanted =
             record.loss.of(&|mark| self.owner.as_ref().is_none_or(|owner| mark.owner().involves(owner)));
-        let now = tracker.file(record.loss.earlier.path())?;
+        let now = tracker.home_of(&record)?;
         Ok(wanted.and_then(|loss| loss.missing_from(&now)).map(|loss| LossRecord { loss, ..record }))
     }
 }
@@ -87,7 +87,7 @@ pub fn restore(workspace: &Workspace, query: &Query) -> Result<(Vec<Found>, Vec<
     for id in query.ids(&tracker)? {
         let Some(record) = query.missing(&tracker, id)? else { continue };
         let entry = found(&tracker, record)?;
-        let now = tracker.file(entry.record.loss.earlier.path())?;
+        let now = tracker.home_of(&entry.record)?;
         let Some(merged) = now.with_rescued(&entry.record.loss).filter(|_| entry.rescuable) else {
             blocked.push(entry);
             continue;

@@ -1,11 +1,11 @@
 //! What the tracker keeps of a command while it is open.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, GitCall, Paths, Reading, Script, Step, Surroundings, Survey, Word};
+use super::{Action, GitCall, Incoming, Paths, Reading, Script, Step, Surroundings, Survey, Word};
 use crate::model::RepoPath;
 
 /// What a command is known to do to one path. Where it does several things, the greatest counts.
@@ -15,8 +15,37 @@ pub enum Effect {
     Formats,
     /// It writes content of the agent's making.
     Writes,
+    /// It writes content that exists elsewhere, as `cp` and `git apply` do.
+    Copies,
+    /// It brings a file here from under another name.
+    Moves,
+    /// Git writes a version that the command picks, as in `git checkout main -- file`.
+    ChecksOut,
     /// Git rewrites the file from what it has stored, as in `git stash pop`. Returning lines keep their owners.
     Restores,
+}
+
+impl Effect {
+    /// Whether the content is the command's own doing.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Writes | Self::Copies | Self::Moves)
+    }
+
+    /// Whether the content is git's.
+    pub fn restores(self) -> bool {
+        self >= Self::ChecksOut
+    }
+}
+
+/// Where a command takes changes from that it leaves uncommitted. They are not its runner's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Import {
+    /// Other commits, as in a squash merge.
+    Commits,
+    LatestStash,
+    /// A stash that is known to change just these paths, in their printable form.
+    Stashed(BTreeSet<String>),
+    Anywhere,
 }
 
 /// What a command may change. The ledger stores it while the command is open.
@@ -30,13 +59,12 @@ pub struct Footprint {
     /// Some step runs code that we cannot see, such as a test suite. A new line in a file that the command
     /// formats may then be from that, or have been saved by someone else meanwhile.
     pub runs_unknown: bool,
-    /// It leaves changes from a stash or from other commits uncommitted, and they are not its runner's.
-    pub imports_work: bool,
+    pub import: Option<Import>,
     /// A few words for reports, such as "git stash". Never arguments, which may hold secrets.
     pub label: String,
     /// Keyed by the printable form of a path, which JSON can hold whatever its bytes.
-    files: BTreeMap<String, Effect>,
-    folders: BTreeMap<String, Effect>,
+    files: BTreeMap<String, BTreeSet<Effect>>,
+    folders: BTreeMap<String, BTreeSet<Effect>>,
     sets: Vec<(Paths, Effect)>,
 }
 
@@ -65,7 +93,9 @@ impl Footprint {
             let writes = survey.open_ended || !survey.touches.is_empty();
             footprint.read_only &= !writes;
             footprint.runs_unknown |= survey.open_ended;
-            footprint.imports_work |= imports_work(step);
+            if let Some(import) = import_by(step) {
+                footprint.import = Some(if footprint.import.is_some() { Import::Anywhere } else { import });
+            }
             footprint.only_restores &= !survey.open_ended
                 && survey.touches.iter().all(|touch| matches!(touch.action, Action::Restore));
             // The label goes to the step most likely to have made work vanish.
@@ -79,10 +109,14 @@ impl Footprint {
             }
             for touch in survey.touches.drain(..).filter(|touch| touch.certain) {
                 match touch.action {
-                    Action::Restore => footprint.add(touch.paths, Effect::Restores),
+                    Action::Restore => footprint.add(touch.paths, survey.manner.max(Effect::ChecksOut)),
                     _ if !trusted => {}
                     Action::Format => footprint.add(touch.paths, Effect::Formats),
-                    _ => footprint.add(touch.paths, Effect::Writes),
+                    // Content that an earlier step spelled out is the script's own, however it gets there.
+                    Action::Replace(Incoming::Text(text)) if text.known().is_some() => {
+                        footprint.add(touch.paths, Effect::Writes);
+                    }
+                    _ => footprint.add(touch.paths, survey.manner.min(Effect::Moves)),
                 }
             }
         }
@@ -96,30 +130,56 @@ impl Footprint {
             Paths::Tree(path) => (&mut self.folders, path),
             set => return self.sets.push((set, effect)),
         };
-        map.entry(path.to_string()).and_modify(|known| *known = effect.max(*known)).or_insert(effect);
+        map.entry(path.to_string()).or_default().insert(effect);
+    }
+
+    fn effects_on(&self, path: &RepoPath) -> BTreeSet<Effect> {
+        let folders = std::iter::successors(Some(path.clone()), RepoPath::parent);
+        (self.files.get(&path.to_string()).into_iter())
+            .chain(folders.filter_map(|folder| self.folders.get(&folder.to_string())))
+            .flatten()
+            .chain(self.sets.iter().filter(|(set, _)| set.contains(path)).map(|(_, effect)| effect))
+            .copied()
+            .collect()
     }
 
     /// `None` if the command is not known to write `path`.
     pub fn effect_on(&self, path: &RepoPath) -> Option<Effect> {
-        let folders = std::iter::successors(Some(path.clone()), RepoPath::parent);
-        (self.files.get(&path.to_string()).into_iter())
-            .chain(folders.filter_map(|folder| self.folders.get(&folder.to_string())))
-            .chain(self.sets.iter().filter(|(set, _)| set.contains(path)).map(|(_, effect)| effect))
-            .max()
-            .copied()
+        self.effects_on(path).pop_last()
+    }
+
+    pub fn moves(&self, path: &RepoPath) -> bool {
+        self.effects_on(path).contains(&Effect::Moves)
+    }
+
+    /// Whether changes that the command imports can reach `path`.
+    pub fn may_import(&self, path: &RepoPath) -> bool {
+        let Some(import) = &self.import else { return false };
+        let effects = self.effects_on(path);
+        let greatest = effects.last().copied();
+        let takes_in = greatest.is_none_or(|effect| effect >= Effect::Copies);
+        let Import::Stashed(paths) = import else { return takes_in };
+        // Git follows a rename, so a stash can also reach a file that it does not name.
+        let may_follow = greatest.is_some_and(Effect::restores) && !effects.contains(&Effect::Writes);
+        takes_in && (paths.contains(&path.to_string()) || (may_follow && !paths.is_empty()))
     }
 }
 
-fn imports_work(step: &Step) -> bool {
-    let Step::Run(command) = step else { return false };
-    GitCall::of(command).is_some_and(|git| {
-        let mut words = git.args.iter().map(Word::text);
-        match git.verb.text() {
-            "stash" => words.any(|word| matches!(word, "pop" | "apply" | "branch")),
-            "merge" | "pull" | "cherry-pick" | "revert" => {
-                words.any(|word| matches!(word, "--squash" | "--no-commit" | "-n"))
-            }
-            _ => words.any(|word| word == "stash" || word.contains("stash@")),
+fn import_by(step: &Step) -> Option<Import> {
+    let Step::Run(command) = step else { return None };
+    let git = GitCall::of(command)?;
+    let has = |wanted: &[&str]| git.args.iter().any(|word| wanted.contains(&word.text()));
+    let names_stash = |word: &Word| word.text() == "stash" || word.text().contains("stash@");
+    match git.verb.text() {
+        "stash" if has(&["pop", "apply", "branch", "show"]) => {
+            let operands = git.args.iter().filter(|word| !word.text().starts_with('-')).count();
+            Some(if operands == 1 { Import::LatestStash } else { Import::Anywhere })
         }
-    })
+        "stash" => None,
+        _ if git.args.iter().any(names_stash) => Some(Import::Anywhere),
+        "merge" | "pull" | "cherry-pick" | "revert" if has(&["--squash", "--no-commit", "-n"]) => {
+            Some(Import::Commits)
+        }
+        _ => None,
+    }
 }

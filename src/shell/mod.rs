@@ -20,7 +20,7 @@ mod word;
 use std::path::Path;
 
 pub use args::{Args, among};
-pub use footprint::{Effect, Footprint};
+pub use footprint::{Effect, Footprint, Import};
 pub use git::GitCall;
 pub use paths::{Dialect, Paths, Pattern, Place, Tracking};
 pub use pathspec::Pathspec;

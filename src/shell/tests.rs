@@ -40,9 +40,9 @@ fn summary(footprint: &Footprint) -> String {
     let footprint: Footprint = serde_json::from_str(&serde_json::to_string(footprint).unwrap()).unwrap();
     let shown = |name: &&str| {
         Some(match footprint.effect_on(&RepoPath::from(*name))? {
-            Effect::Writes => (*name).to_owned(),
+            Effect::Writes | Effect::Copies | Effect::Moves => (*name).to_owned(),
             Effect::Formats => format!("~{name}"),
-            Effect::Restores => format!("<{name}"),
+            Effect::ChecksOut | Effect::Restores => format!("<{name}"),
         })
     };
     let effects: Vec<String> = FILES.iter().chain(&ABSENT).filter_map(shown).collect();

@@ -8,7 +8,7 @@ use crate::harness::Edit;
 use crate::ledger::{Call, CallKind, LossRecord};
 use crate::model::{AgentName, Credit, Evidence, Mark, Owner, RepoPath};
 use crate::platform;
-use crate::shell::{Effect, Footprint};
+use crate::shell::{Effect, Footprint, Import};
 use crate::weave::FileWeave;
 
 #[derive(Clone)]
@@ -49,26 +49,41 @@ fn agents(calls: &[&Call]) -> BTreeSet<AgentName> {
     calls.iter().map(|call| call.agent.clone()).collect()
 }
 
+/// Whether `call` is the repository's hooks at work for one of `runs`. They tidy more than what is staged.
+fn is_hook_of(call: &Call, runs: &[&Call]) -> bool {
+    matches!(call.kind, CallKind::CommitHooks(_)) && runs.iter().any(|run| run.agent == call.agent)
+}
+
 const PROMPT_REPORT: Duration = Duration::from_secs(2);
 
-/// Commands that write a file from content which already exists elsewhere.
-const COPIERS: [&str; 4] = ["cp", "rsync", "patch", "git apply"];
+/// What is asked about a path.
+#[derive(Clone, Copy, PartialEq)]
+enum Question {
+    Name,
+    Content,
+}
 
 impl Attribution {
+    /// Whether an agent is known to have made the content.
+    pub fn writes(&self) -> bool {
+        self.effect.is_some_and(Effect::writes)
+    }
+
     /// Whether lines that match what was lost in `record` were typed again, rather than brought back.
     pub fn retypes(&self, record: &LossRecord) -> bool {
-        // Whoever put another's work aside gains nothing by fetching it again.
-        let fetches = COPIERS.contains(&self.cause.as_str())
-            && record.by.owner == self.actor
-            && record.cause != self.cause;
-        self.effect == Some(Effect::Writes) && self.cause != "mv" && !fetches
+        match self.effect {
+            Some(Effect::Writes) => true,
+            // Whoever put another's work aside gains nothing by fetching it again.
+            Some(Effect::Copies) => record.by.owner != self.actor,
+            _ => false,
+        }
     }
 }
 
 impl Tracker<'_> {
     /// Who gave a file the name `path`.
     pub(super) fn attribute_name(&self, path: &RepoPath) -> Attribution {
-        self.attribute_among(&self.calls.iter().collect::<Vec<_>>(), path)
+        self.attribute_among(&self.calls.iter().collect::<Vec<_>>(), path, Question::Name)
     }
 
     /// Who changed `file`.
@@ -87,12 +102,11 @@ impl Tracker<'_> {
                 (call.opened..self.now).contains(&mark.credit.at)
                     && mark.owner().is_only(&(&call.agent).into())
             };
-            effect_on(call, path) == Some(Effect::Writes) && file.marks().any(|mark| is_its(mark))
+            effect_on(call, path).is_some_and(Effect::writes) && file.marks().any(|mark| is_its(mark))
         };
-        let attribution = self.attribute_among(&calls, path);
+        let attribution = self.attribute_among(&calls, path, Question::Content);
         let is_rival = |call: &&Call| {
-            let vouches =
-                matches!(call.kind, CallKind::Run(_)) && attribution.actor.involves(&(&call.agent).into());
+            let vouches = call.is_run() && attribution.actor.involves(&(&call.agent).into());
             call.footprint().is_some_and(|footprint| footprint.runs_unknown) && !vouches
         };
         let rivals: Vec<&Call> = calls.iter().copied().filter(is_rival).collect();
@@ -103,7 +117,7 @@ impl Tracker<'_> {
                 && changed.is_some_and(|at| self.now.since(at) > PROMPT_REPORT)
         };
         let doubted = calls.iter().any(is_overdue) || (!rivals.is_empty() && calls.iter().any(has_written));
-        if !doubted || attribution.effect != Some(Effect::Writes) {
+        if !doubted || !attribution.writes() {
             return attribution;
         }
         let actor = Owner::presumed(
@@ -117,25 +131,27 @@ impl Tracker<'_> {
         }
     }
 
-    fn attribute_among(&self, calls: &[&Call], path: &RepoPath) -> Attribution {
-        let is_run = |call: &Call| matches!(call.kind, CallKind::Run(_));
+    fn attribute_among(&self, calls: &[&Call], path: &RepoPath, question: Question) -> Attribution {
         let may_write = |call: &Call| call.footprint().is_some_and(|footprint| !footprint.read_only);
         let writers: Vec<&Call> =
             calls.iter().copied().filter(|call| effect_on(call, path).is_some()).collect();
         let open: Vec<&Call> = calls
             .iter()
             .copied()
-            .filter(|call| is_run(call) || may_write(call) || effect_on(call, path).is_some())
+            .filter(|call| call.is_run() || may_write(call) || effect_on(call, path).is_some())
             .collect();
 
-        let vouched = agents(&open).len() == 1 && open.iter().any(|call| is_run(call) && call.is_alive());
+        let vouched = agents(&open).len() == 1 && open.iter().any(|call| call.is_run() && call.is_alive());
         let behind: Vec<&Call> = match (vouched, writers.is_empty()) {
             (_, false) => writers,
             (true, true) => open,
             (false, true) => open.into_iter().filter(|call| may_write(call)).collect(),
         };
         // The latest call is the innermost, as with a hook inside a command.
-        let effect = behind.last().and_then(|call| effect_on(call, path));
+        let mut effect = behind.last().and_then(|call| effect_on(call, path));
+        if vouched && effect.is_none() && calls.iter().any(|call| is_hook_of(call, &behind)) {
+            effect = Some(Effect::Formats);
+        }
         let suspects = agents(&behind);
         let certain =
             vouched || (effect.is_some() && suspects.len() == 1 && behind.iter().any(|call| call.is_alive()));
@@ -155,20 +171,25 @@ impl Tracker<'_> {
         // What a stash, a merge or a reset brings is not its runner's work, even if we never saw who wrote it.
         // Checking a version out may be, as may whatever else the same command line wrote.
         let restores =
-            effect.is_some() && behind.iter().all(|call| effect_on(call, path) == Some(Effect::Restores));
-        let any = |test: fn(&Footprint) -> bool| behind.iter().filter_map(|call| call.footprint()).any(test);
-        let (does_more, imports_work) =
-            (any(|command| !command.only_restores), any(|command| command.imports_work));
-        let checks_out = any(|command| matches!(command.label.as_str(), "git checkout" | "git restore"));
+            effect.is_some() && behind.iter().all(|call| effect_on(call, path).is_some_and(Effect::restores));
+        let any =
+            |test: &dyn Fn(&Footprint) -> bool| behind.iter().filter_map(|call| call.footprint()).any(test);
+        let does_more = any(&|command| !command.only_restores);
+        let imports = any(&|command| {
+            command.may_import(path)
+                && !(question == Question::Name && command.moves(path))
+                && !(command.import == Some(Import::Commits) && self.has_merged_work())
+        });
+        let checks_out = effect == Some(Effect::ChecksOut);
         let takes_a_side = checks_out && !does_more && self.baseline.merged_at.is_some();
         // A formatter ahead of a long test run must not claim what the person saves meanwhile.
         let formats_and_more =
-            !vouched && effect == Some(Effect::Formats) && any(|command| command.runs_unknown);
-        let credit = if formats_and_more {
+            !vouched && effect == Some(Effect::Formats) && any(&|command| command.runs_unknown);
+        let credit = if formats_and_more || (imports && does_more) {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
-        } else if !restores || (!imports_work && ((vouched && (does_more || checks_out)) || takes_a_side)) {
+        } else if !restores || (!imports && ((vouched && (does_more || checks_out)) || takes_a_side)) {
             self.credit(actor.clone(), evidence)
-        } else if does_more || (checks_out && !imports_work) {
+        } else if does_more || (checks_out && !imports) {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
         } else {
             self.credit(Owner::unattributed(), Evidence::Unreported)
@@ -188,5 +209,11 @@ impl Tracker<'_> {
                 .filter(|key| !self.closing.contains(key))
                 .collect(),
         }
+    }
+
+    /// Whether what a pending merge brought is in the baseline, where it counts as nobody's change.
+    fn has_merged_work(&self) -> bool {
+        self.baseline.merged_at.is_some()
+            && self.repo.tree_of(self.head()).is_ok_and(|tree| tree != self.baseline.tree)
     }
 }

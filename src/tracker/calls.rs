@@ -7,13 +7,13 @@ use crate::config::Config;
 use crate::git::Repo;
 use crate::ledger::{Call, CallKind, PendingEdit};
 use crate::model::RepoPath;
+use crate::shell::Import;
 
 /// The paths that must be observed at each end of `call`; `None` for the whole tree.
 fn reach(call: &Call) -> Option<Vec<RepoPath>> {
     match &call.kind {
         CallKind::Shell(footprint) if footprint.read_only => Some(Vec::new()),
-        CallKind::Run(_) | CallKind::Shell(_) => None,
-        CallKind::CommitHooks(paths) => Some(paths.clone()),
+        CallKind::Run(_) | CallKind::Shell(_) | CallKind::CommitHooks(_) => None,
         CallKind::Edit(edits) => Some(edits.iter().flat_map(PendingEdit::paths).cloned().collect()),
     }
 }
@@ -26,6 +26,14 @@ impl<'r> Tracker<'r> {
     /// Opens `call`. All that it can reach must have been observed, so that no earlier edit falls to the caller.
     pub fn open_call(&mut self, mut call: Call) -> Result<()> {
         call.opened = call.opened.min(crate::platform::file_clock());
+        if let CallKind::Run(footprint) | CallKind::Shell(footprint) = &mut call.kind
+            && footprint.import == Some(Import::LatestStash)
+        {
+            let latest = self.repo.reference("refs/stash")?;
+            let changes = latest.map(|entry| self.repo.stashed_changes(entry)).transpose()?;
+            let paths = changes.iter().flatten().map(|change| change.path.to_string());
+            footprint.import = Some(Import::Stashed(paths.collect()));
+        }
         self.ledger.put_call(&call)?;
         self.ledger.touch_agent(&call.agent, self.now)?;
         self.calls.retain(|open| open.key != call.key);

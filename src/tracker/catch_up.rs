@@ -10,14 +10,14 @@ use super::{Baseline, Tracker};
 use crate::git::{Operation, Repo};
 use crate::ledger::{CommitRecord, Seen};
 use crate::model::{Actor, ChangeId, Entry, ObjectId, Owner, RepoPath};
-use crate::weave::{Content, FileOutline, FileWeave};
+use crate::weave::{Conflicted, Content, FileOutline, FileWeave};
 
 /// A longer move is followed in one step, without the commits on the way.
 const MOST_COMMITS: usize = 100;
 
 #[derive(Clone)]
 pub(super) struct Route {
-    from: Baseline,
+    pub from: Baseline,
     way: Way,
 }
 
@@ -77,7 +77,8 @@ fn nearer(stayed: FileWeave, followed: FileWeave, content: Option<&Content>) -> 
     let distance = stayed.distance_to(content);
     let has_stayed =
         distance < followed.distance_to(content) && (distance == 0 || stayed.is_mostly_in(content));
-    if has_stayed { stayed } else { followed }
+    // Only git writes a conflict, and then the file has followed.
+    if has_stayed && Conflicted::find(&followed, content).is_none() { stayed } else { followed }
 }
 
 impl Tracker<'_> {
@@ -175,7 +176,9 @@ impl Tracker<'_> {
             .map(|id| Ok((Some(id), self.repo.commit(id)?.tree)))
             .collect::<Result<Vec<_>>>()?;
         steps.push((None, self.baseline.tree));
+        let mut last_tree = route.from.tree;
         for (commit, tree) in steps {
+            self.follow_committed_rename(&mut file, std::mem::replace(&mut last_tree, tree), tree)?;
             let (path, entry) = self.place_in(tree, &file)?;
             if entry == file.base() && path == *file.base_path() {
                 continue;
@@ -202,6 +205,24 @@ impl Tracker<'_> {
             };
         }
         Ok(file)
+    }
+
+    /// Git takes uncommitted lines along when it moves to a tree that has their file under another name.
+    fn follow_committed_rename(&self, file: &mut FileWeave, old: ObjectId, new: ObjectId) -> Result<()> {
+        let path = file.path();
+        if file.base().is_some()
+            && file.mode().is_some()
+            && file.origin().is_none()
+            && self.repo.entry(new, path)?.is_none()
+            && self.stat(path)?.is_none()
+            && self.repo.object_size(old).is_ok()
+            && let Some(name) = self.repo.new_name(old, new, path)?
+            && self.ledger.file_row(&name)?.is_none()
+        {
+            self.ledger.forget_file(path)?;
+            file.follow_base_to(name);
+        }
+        Ok(())
     }
 
     /// Where `tree` has `file`: under its new name once a rename has been committed.

@@ -48,7 +48,9 @@ impl Tracker<'_> {
         while self.is_being_edited(file.path()) && file.working().as_ref() != content {
             let Some(trial) = self.trials(file, content).min_by_key(|trial| trial.distance) else { break };
             let attribution = Attribution::to(trial.credit);
-            self.apply(file, trial.expected, Edit::by(&attribution.credit), &attribution)?;
+            let edit = Edit::by(&attribution.credit);
+            self.close_conflicts(file, trial.expected.as_ref(), edit)?;
+            self.apply(file, trial.expected, edit, &attribution)?;
             if let CallKind::Edit(edits) = &mut self.calls[trial.call].kind {
                 edits[trial.edit].edit = None;
             }
@@ -72,7 +74,9 @@ impl Tracker<'_> {
             let owner = Owner::presumed(editors.into_iter().chain(others.actor.candidates().cloned()));
             let attribution =
                 Attribution { effect: None, ..Attribution::to(self.credit(owner, Evidence::Overlap)) };
-            self.apply(file, content.cloned(), Edit::by(&attribution.credit), &attribution)?;
+            let edit = Edit::by(&attribution.credit);
+            self.close_conflicts(file, content, edit)?;
+            self.apply(file, content.cloned(), edit, &attribution)?;
         }
         Ok(())
     }

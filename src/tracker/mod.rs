@@ -12,6 +12,7 @@ mod observe;
 mod reading;
 mod reassign;
 mod renames;
+mod restore;
 mod settle;
 mod staged;
 mod summary;
@@ -30,7 +31,7 @@ pub use write::FileEdit;
 use crate::config::Config;
 use crate::git::{Filters, Repo};
 use crate::identity::Caller;
-use crate::ledger::{Call, Ledger};
+use crate::ledger::{Call, Ledger, LossPlace};
 use crate::model::{Actor, ChangeId, Credit, Entry, Evidence, Mark, ObjectId, Owner, RepoPath, Timestamp};
 use crate::saipen;
 use crate::weave::FileWeave;
@@ -57,6 +58,8 @@ pub struct Tracker<'r> {
     calls: Vec<Call>,
     /// The keys of the calls that end with the current observation.
     closing: Vec<String>,
+    /// Loaded when the current observation first needs them.
+    latest_losses: Option<Vec<LossPlace>>,
     ids: ChangeId,
     saved_ids: ChangeId,
 }
@@ -82,6 +85,7 @@ impl<'r> Tracker<'r> {
             now: Timestamp::now(),
             moved: None,
             closing: Vec::new(),
+            latest_losses: None,
             saved_ids: ids,
             repo,
             config,

@@ -175,6 +175,7 @@ impl Tracker<'_> {
     }
 
     fn update_all(&mut self, mut candidates: Vec<Candidate>, certain: Option<&Attribution>) -> Result<()> {
+        self.latest_losses = None;
         self.follow_renames(&mut candidates, certain)?;
         let moved = self.blocks_leaving(&candidates, certain)?;
         for candidate in &candidates {

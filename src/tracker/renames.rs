@@ -9,10 +9,9 @@ use foldhash::fast::FixedState;
 use super::Tracker;
 use super::attribution::Attribution;
 use super::observe::Candidate;
-use super::update::RESTORABLE;
+use super::restore::RESTORABLE;
 use crate::ledger::Seen;
 use crate::model::{Mark, RepoPath};
-use crate::shell::Effect;
 use crate::weave::{Body, Content, Fact, FileLoss, FileWeave};
 
 /// Beyond this many pairs, only files with equal content or the same name are compared.
@@ -121,7 +120,7 @@ impl Tracker<'_> {
         to: &RepoPath,
         attribution: &Attribution,
     ) -> Result<Mark> {
-        if attribution.effect != Some(Effect::Writes) {
+        if !attribution.writes() {
             for id in self.ledger.loss_ids_at(to, false, RESTORABLE)? {
                 let Some(record) = self.ledger.loss(id)? else { continue };
                 if let Some(mark) = record.loss.fact(Fact::Renamed)

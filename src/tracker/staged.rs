@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Tracker;
-use super::update::RESTORABLE;
+use super::restore::RESTORABLE;
 use crate::git::PathChange;
 use crate::model::{Mark, Owner, RepoPath};
 use crate::weave::{FileWeave, Ghosts};

@@ -10,10 +10,7 @@ use super::observe::Candidate;
 use crate::ledger::{FileRow, LossId, LossRecord, Seen};
 use crate::model::{Evidence, Mark, Owner, State, shell_word};
 use crate::shell::Effect;
-use crate::weave::{Block, Content, Edit, FileLoss, FileWeave, Line};
-
-/// How many of a file's latest losses may come back by themselves.
-pub(super) const RESTORABLE: u32 = 16;
+use crate::weave::{Block, Conflicted, Content, Edit, FileLoss, FileWeave, Line};
 
 impl Tracker<'_> {
     pub(super) fn update(
@@ -26,7 +23,7 @@ impl Tracker<'_> {
         // Taken before the read, so that a write in between shows next time.
         let stamp = self.trusted_stamp(self.stat(path)?.as_ref());
         let mut file = self.file(path)?;
-        let content = self.read_candidate(candidate, &file)?;
+        let mut content = self.read_candidate(candidate, &file)?;
         if content == file.working() {
             return match &candidate.row {
                 Some(row) if row.seen.stamp != stamp => {
@@ -50,8 +47,16 @@ impl Tracker<'_> {
         if content != file.working() {
             let by_formatter = attribution.effect == Some(Effect::Formats);
             let edit = Edit { credit: &attribution.credit, by_formatter, moved_in };
+            self.close_conflicts(&mut file, content.as_ref(), edit)?;
+            let conflicted = Conflicted::find(&file, content.as_ref()).filter(|_| !attribution.writes());
+            if let Some((content, conflicted)) = content.as_mut().zip(conflicted.as_ref()) {
+                content.body = conflicted.first_sides();
+            }
             self.restore(&mut file, content.as_ref(), edit, &attribution)?;
             let loss = self.apply(&mut file, content, edit, &attribution)?;
+            if let Some(conflicted) = conflicted {
+                self.open_conflicts(&mut file, conflicted, edit)?;
+            }
             rewind = loss.filter(|_| {
                 !attribution.unfinished.is_empty() || attribution.actor.state() == State::Unattributed
             });
@@ -92,14 +97,13 @@ impl Tracker<'_> {
     ) -> Result<LossId> {
         let owners: BTreeSet<Owner> = loss.marks().map(|mark| mark.owner().clone()).collect();
         let is_rewrite = |mark: &Mark| mark.credit.at == self.now && *mark.owner() == attribution.actor;
-        let written_over = attribution.effect != Some(Effect::Restores)
+        let written_over = !attribution.effect.is_some_and(Effect::restores)
             && now.weave().lines().iter().filter_map(Line::added).any(|mark| is_rewrite(mark));
         let is_still_there = |owner: &Owner| now.marks().any(|mark| mark.owner() == owner);
         let reformatted = attribution.effect == Some(Effect::Formats) && owners.iter().all(is_still_there);
         // Our own commands move tickets and rewrite the state for whoever calls them.
-        let is_routine = self.is_common(now)
-            && attribution.credit.evidence == Evidence::Saiguard
-            && attribution.effect == Some(Effect::Writes);
+        let is_routine =
+            self.is_common(now) && attribution.credit.evidence == Evidence::Saiguard && attribution.writes();
         let id = self.ledger.put_loss(&LossRecord {
             id: 0,
             draft: reformatted
@@ -114,54 +118,5 @@ impl Tracker<'_> {
             self.tell_of_loss(id, &owners, &attribution.actor, now)?;
         }
         Ok(id)
-    }
-
-    /// A file that was caught half-written is compared with its state before that, not with the fragment.
-    fn rewind(
-        &self,
-        file: &mut FileWeave,
-        id: LossId,
-        content: Option<&Content>,
-        attribution: &Attribution,
-    ) -> Result<()> {
-        let Some(record) = self.ledger.loss(id)? else { return Ok(()) };
-        let earlier = record.loss.earlier;
-        if record.by.owner == attribution.actor
-            && (earlier.path(), earlier.base()) == (file.path(), file.base())
-            && earlier.distance_to(content) < file.distance_to(content)
-        {
-            *file = earlier;
-            self.ledger.retract_notices(id)?;
-        }
-        Ok(())
-    }
-
-    /// Work that comes back keeps its owner, unless an agent is known to have typed it again.
-    fn restore(
-        &self,
-        file: &mut FileWeave,
-        content: Option<&Content>,
-        edit: Edit,
-        attribution: &Attribution,
-    ) -> Result<()> {
-        let typed = attribution.effect == Some(Effect::Writes);
-        let mut ids = self.ledger.loss_ids_at(file.path(), false, if typed { 2 } else { RESTORABLE })?;
-        if !typed && file.base().is_some() {
-            // Git brings stashed lines back into a file that has been renamed meanwhile.
-            let latest = self.ledger.latest_losses(RESTORABLE)?.into_iter();
-            ids.extend(
-                latest
-                    .filter(|(_, path)| path != file.path() && !self.repo.absolute(path).exists())
-                    .map(|(id, _)| id),
-            );
-        }
-        for id in ids {
-            let Some(mut record) = self.ledger.loss(id)? else { continue };
-            let mid_write = self.calls.iter().any(|call| record.during.contains(&call.key));
-            if (!attribution.retypes(&record) || mid_write) && file.restore(&mut record.loss, content, edit) {
-                self.ledger.put_loss(&record)?;
-            }
-        }
-        Ok(())
     }
 }

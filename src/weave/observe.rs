@@ -8,7 +8,7 @@ use super::diff::{self, Hunk};
 use super::moves::{self, Block, Moves};
 use super::plan::{Comparison, StepKind};
 use super::{Line, Status, Text, Weave, nesting, text};
-use crate::model::{ChangeId, Credit, Mark, Owner, State};
+use crate::model::{ChangeId, Credit, Evidence, Mark, Owner};
 
 /// Who is to be credited with what an observation finds.
 #[derive(Clone, Copy)]
@@ -181,13 +181,10 @@ impl Rewrite<'_> {
         let mut mark = self.fresh_mark();
         let mut rewritten: Vec<&Rc<Mark>> = Vec::new();
         let mut orphaned = Vec::new();
-        let mut last_marker = None;
         for &at in &deleted {
             let Some(old) = lines[at].added() else { continue };
-            // Git wrote a conflict's markers and its copy of the base, so clearing them away shares nothing.
-            let marker = lines[at].text.conflict_marker();
-            last_marker = marker.or(last_marker);
-            if (marker.is_some() || last_marker == Some(b'|')) && old.owner().state() != State::Owned {
+            // Git wrote a conflict's markers and its copies of the base, so clearing them away shares nothing.
+            if old.credit.evidence == Evidence::Conflict {
                 continue;
             }
             if self.is_only_reformatted(at) {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use saiguard::ledger::Ledger;
+use saiguard::model::Timestamp;
 
 use crate::alice_and_bob;
 use crate::common::{TestRepo, numbers};
@@ -49,4 +50,21 @@ fn an_idle_agent_holds_its_work_for_a_quarter_of_an_hour() {
     let_pass(&repo, 2);
     bob.shell("saiguard claim --from alice && saiguard commit -m taken").ok();
     assert_eq!(repo.committed("a"), numbers(&[(11, "alice")]));
+}
+
+#[test]
+fn an_agent_that_has_long_been_gone_is_forgotten_unless_it_left_work() {
+    let repo = TestRepo::new();
+    let [alice, bob] = alice_and_bob(&repo);
+    alice.edit("a", "11", "hers");
+    bob.edit("b", "11", "his");
+    bob.shell("saiguard commit -m his").ok();
+    let known_after = |days: u64| {
+        let_pass(&repo, days * 24 * 60);
+        let ledger = Ledger::open(&repo.root.join(".git/saiguard")).unwrap();
+        ledger.prune(Timestamp::now()).unwrap();
+        ledger.agents().unwrap().into_iter().map(|agent| agent.name.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(known_after(27), ["alice", "bob"]);
+    assert_eq!(known_after(2), ["alice"]);
 }

@@ -61,3 +61,15 @@ fn tools_with_a_read_only_git_directory_reports_work_and_the_rest_say_what_they_
         inside(action).exits(2).says("permission to write");
     }
 }
+
+#[test]
+fn an_emptied_ledger_is_damaged_and_a_deleted_one_is_new() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo hers >> a");
+    repo.sh("for file in .git/saiguard/ledger*; do : > $file; done").ok();
+    repo.agent("bob").git(&["commit", "-am", "x"]).exits(1).says("damaged");
+    repo.saiguard(&["doctor", "--fix"]).ok().says("mended");
+    repo.agent("alice").run("echo more >> b");
+    repo.sh("rm .git/saiguard/ledger.db").ok();
+    assert_eq!(repo.changes("b"), ["unattributed +21"]);
+}

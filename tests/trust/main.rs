@@ -10,6 +10,7 @@ mod kinds;
 mod limits;
 mod model;
 mod parsers;
+mod stashes;
 
 fn setting(name: &str, default: usize) -> usize {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())

@@ -20,12 +20,7 @@ pub(super) fn held_only_by(
     me: &Identity,
     entry: ObjectId,
 ) -> Result<Vec<FileSummary>> {
-    let repo = tracker.repo;
-    let stash = repo.commit(entry)?;
-    let mut changes = repo.tree_changes(repo.tree_of(stash.parents.first().copied())?, stash.tree)?;
-    if let Some(untracked) = stash.parents.get(2) {
-        changes.extend(repo.tree_changes(repo.tree_of(None)?, repo.commit(*untracked)?.tree)?);
-    }
+    let changes = tracker.repo.stashed_changes(entry)?;
     tracker.observe(&changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>())?;
     changes.iter().filter_map(|change| held_in(tracker, me, change).transpose()).collect()
 }

@@ -12,7 +12,7 @@ use super::git::RUN_HOOKS;
 use super::paths::Place;
 use super::table::{Does, Known, has_row, look_up};
 use super::word::{Listing, Source};
-use super::{Args, GitCall, Invocation, Paths, Pathspec, Step, Surroundings, Tracking, Word};
+use super::{Args, Effect, GitCall, Invocation, Paths, Pathspec, Step, Surroundings, Tracking, Word};
 use crate::model::RepoPath;
 
 #[derive(Clone, Debug)]
@@ -71,6 +71,8 @@ pub struct Survey<'a> {
     pub touches: Vec<Touch>,
     /// The current step may change more than `touches` says.
     pub open_ended: bool,
+    /// How the current step comes by what it writes.
+    pub manner: Effect,
     /// The current step in a few words, none of them an argument.
     pub label: String,
 }
@@ -84,13 +86,14 @@ impl<'a> Survey<'a> {
             ignore_rules: Vec::new(),
             touches: Vec::new(),
             open_ended: false,
+            manner: Effect::Writes,
             label: String::new(),
         }
     }
 
     pub fn take_in(&mut self, step: &Step) {
         self.touches.clear();
-        self.open_ended = false;
+        (self.open_ended, self.manner) = (false, Effect::Writes);
         match step {
             Step::Run(command) => self.command(command),
             Step::Redirect { target, cwd, append, content, .. } => {
@@ -124,6 +127,7 @@ impl<'a> Survey<'a> {
         format!("{} {verb}", if is_program { name } else { "a command" })
             .trim_end()
             .clone_into(&mut self.label);
+        self.manner = known.as_ref().map_or(Effect::Writes, |known| manner(known, command));
         self.configured(command);
         if git.as_ref().is_some_and(names_ignore_file) {
             self.ignore_rules.push(Word::unknown());
@@ -304,6 +308,18 @@ impl<'a> Survey<'a> {
                 self.touches.push(Touch { action: action.clone(), paths, tracking: *tracking, certain });
             }
         }
+    }
+}
+
+fn manner(known: &Known, command: &Invocation) -> Effect {
+    match known.does {
+        Does::Copies => Effect::Copies,
+        // `apply_patch` is how Codex types.
+        Does::Patches(_) if among("git patch", &command.program) => Effect::Copies,
+        Does::Moves => Effect::Moves,
+        Does::Restores if among("checkout restore", known.verb) => Effect::ChecksOut,
+        Does::Restores => Effect::Restores,
+        _ => Effect::Writes,
     }
 }
 

@@ -55,3 +55,8 @@ pub(super) fn flipped(mode: FileMode) -> FileMode {
         other => other,
     }
 }
+
+/// What the weave holds for a version of a file. An absent one has no lines.
+pub(super) fn lines_of(content: Option<Content>) -> Vec<u8> {
+    content.map(|content| content.body.into_lines()).unwrap_or_default()
+}

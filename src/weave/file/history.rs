@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::content::lines_of;
 use super::{Body, Content, Fact, FileLoss, FileWeave};
 use crate::model::{ChangeId, Credit, Entry, FileMode, Mark, Owner, RepoPath};
 use crate::weave::history::{Reading, Stray, StrayMarks};
@@ -64,7 +65,7 @@ impl<'a> Ghosts<'a> {
     }
 
     fn read(&self, weave: &Weave, version: Option<&Content>) -> Reading {
-        let lines = version.map(|content| content.body.clone().into_lines()).unwrap_or_default();
+        let lines = lines_of(version.cloned());
         let mut reformatted: Option<HashMap<Vec<u8>, &Rc<Mark>>> = None;
         weave.read(lines, self.likely, &mut |Stray { text, added }| {
             self.needed.set(true);

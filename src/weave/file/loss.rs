@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::content::lines_of;
 use super::{Content, Fact, FileWeave};
 use crate::model::Mark;
 use crate::weave::{Block, Edit, Line, Status, text};
@@ -86,7 +87,7 @@ impl FileWeave {
     /// Returns whether anything came back. `observe` must follow.
     pub fn restore(&mut self, loss: &mut FileLoss, content: Option<&Content>, edit: Edit) -> bool {
         let mode = content.map(|content| content.mode);
-        let new = text::split(content.map(|content| content.body.clone().into_lines()).unwrap_or_default());
+        let new = text::split(lines_of(content.cloned()));
         // Another's deletion gives way only to the file that it removed.
         let mut file =
             if self.mode.is_none() && mode.is_some() { self.without(&|_| true) } else { self.clone() };

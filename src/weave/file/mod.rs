@@ -1,5 +1,6 @@
 //! A weave plus the facts about its file as a whole: existence, name, mode and binary content.
 
+mod conflict;
 mod content;
 mod history;
 mod loss;
@@ -9,6 +10,7 @@ mod snapshot;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+pub use conflict::Conflicted;
 pub use content::{Body, Content};
 pub use history::Ghosts;
 pub use loss::FileLoss;

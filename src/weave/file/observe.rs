@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::content::lines_of;
 use super::{Content, Fact, FileLoss, FileWeave};
 use crate::model::{ChangeId, Credit, Mark, Owner, RepoPath};
 use crate::weave::{Edit, Line, Status, Weave, diff, text};
@@ -11,7 +12,7 @@ impl FileWeave {
     pub fn observe(&mut self, content: Option<Content>, edit: Edit, ids: &mut ChangeId) -> Option<FileLoss> {
         let earlier = self.clone();
         let mode = content.as_ref().map(|content| content.mode);
-        let lines = content.map(|content| content.body.into_lines()).unwrap_or_default();
+        let lines = lines_of(content);
 
         // A file written in place of one that someone else deleted is the work of both.
         let deletion = self.facts.get(&Fact::Deleted).filter(|_| mode.is_some()).cloned();
@@ -99,6 +100,11 @@ impl FileWeave {
         self.facts.extend(self.origin.as_ref().map(|_| (Fact::Renamed, Rc::new(mark))));
     }
 
+    /// A commit has renamed the file, which is no change of anyone's here.
+    pub fn follow_base_to(&mut self, path: RepoPath) {
+        self.path = path;
+    }
+
     /// For a renamed file whose old name is in use again: it is now a new file, made by the mover.
     pub fn make_copy(&mut self) {
         let Some(mark) = self.facts.remove(&Fact::Renamed) else { return };
@@ -122,7 +128,7 @@ impl FileWeave {
 
     /// Whether `content` has more than half of the added lines that are not mere punctuation, or none is added.
     pub fn is_mostly_in(&self, content: Option<&Content>) -> bool {
-        let lines = text::split(content.map(|content| content.body.clone().into_lines()).unwrap_or_default());
+        let lines = text::split(lines_of(content.cloned()));
         let present: foldhash::HashSet<Vec<u8>> = lines.iter().map(|line| line.skeleton(false)).collect();
         let added = || self.weave.lines.iter().filter(|line| !line.in_base());
         let telling: Vec<&Line> = added().filter(|line| line.text.is_significant()).collect();
@@ -132,7 +138,7 @@ impl FileWeave {
 
     /// How many lines `content` differs by.
     pub fn distance_to(&self, content: Option<&Content>) -> usize {
-        let lines = content.map(|content| content.body.clone().into_lines()).unwrap_or_default();
+        let lines = lines_of(content.cloned());
         let presence = usize::from(self.mode != content.map(|content| content.mode));
         presence + diff::distance(&self.weave.visible(), &text::split(lines))
     }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
+use super::content::lines_of;
 use super::{Content, Fact, FileWeave};
 use crate::model::{Entry, FileMode, Mark, RepoPath};
 use crate::weave::outline::Outline;
@@ -46,10 +47,6 @@ impl FileWeave {
             self.weave.lines.iter().filter(|line| !line.in_base()).map(|line| line.text.to_vec().into());
         Snapshot { outline: self.outline(), added: added.collect() }
     }
-}
-
-fn lines_of(content: Option<Content>) -> Vec<u8> {
-    content.map(|content| content.body.into_lines()).unwrap_or_default()
 }
 
 impl FileOutline {

@@ -1,0 +1,152 @@
+//! A stash comes back under its owners wherever it lands, and whoever runs it gains nothing.
+
+use crate::common::{TestRepo, numbers};
+
+/// Alice's replacement of line 2, which Bob's stash has set against a commit that changes line 3.
+fn conflicted(style: &str, script: &[&str]) -> TestRepo {
+    let repo = TestRepo::new();
+    repo.git(&["config", "merge.conflictStyle", style]).ok();
+    repo.sh(
+        "git switch -qc side; sed -i 's/^3$/up/;s/^13$/later/' a; git commit -qam up; git switch -q main",
+    )
+    .ok();
+    repo.agent("alice").run("sed -i 's/^2$/hers/;s/^12$/also hers/' a");
+    for step in script {
+        repo.agent("bob").run(step);
+    }
+    assert_eq!(repo.read("a").matches("<<<<<<<").count(), 2, "{script:?}");
+    repo
+}
+
+const POP: &[&str] = &["git stash -q", "git merge -q side", "! git stash pop"];
+
+#[test]
+fn a_conflict_on_the_next_line_leaves_a_replacement_whole_with_its_owner() {
+    let ways =
+        [POP, &["git merge -q --autostash side"], &["git stash -q; git merge -q side; ! git stash pop"]];
+    let resolved = numbers(&[(2, "hers"), (3, "up"), (12, "also hers"), (13, "later")]);
+    for (script, style) in ways.into_iter().flat_map(|way| [(way, "merge"), (way, "diff3")]) {
+        let repo = conflicted(style, script);
+        repo.refuses(|| repo.agent("alice").commit());
+        // One conflict at a time, as an edit tool goes about it.
+        let text = repo.read("a");
+        let second = &text[text.rfind("<<<<<<<").unwrap()..];
+        repo.agent("bob").write("a", format!("{}{second}", &resolved[..resolved.find("also hers").unwrap()]));
+        repo.agent("bob").write("a", &resolved);
+        repo.agent("bob").run("git reset -q");
+        assert_eq!(repo.changes("a"), ["owned alice +2 +12 -2 -12"], "{script:?} {style}");
+        assert_eq!(repo.saiguard(&["rescue", "--json"]).json()["lost"], serde_json::json!([]));
+        let commit = repo.agent("alice").commit().ok();
+        assert!(!commit.stderr.contains("removed"), "{}", commit.stderr);
+        assert_eq!(repo.committed("a"), resolved);
+    }
+}
+
+#[test]
+fn a_resolver_owns_only_what_it_decides() {
+    for (edits, expected) in [
+        (&[(3, "up\nhers"), (13, "later")][..], &["owned alice +4"][..]),
+        (&[(2, "hers"), (13, "later")], &["owned alice +2 -2", "owned bob +3 -3"]),
+        (&[(3, "up\nhers and his"), (13, "later")], &["shared alice bob +4"]),
+    ] {
+        let repo = conflicted("merge", POP);
+        repo.agent("bob").write("a", numbers(edits));
+        assert_eq!(repo.changes("a"), expected, "{edits:?}");
+    }
+}
+
+#[test]
+fn lines_follow_a_folder_that_another_branch_renamed() {
+    for (extra, command) in [
+        ("", "git rebase -q --autostash side"),
+        ("; echo new > d/n; git add d/n", "git rebase --autostash side"),
+        ("", "git switch -q --merge side"),
+        ("", "git stash -q; git merge -q side; saiguard status; git stash pop -q"),
+    ] {
+        let repo = TestRepo::new();
+        repo.sh("git switch -qc side; git mv d e; sed -i s/^10$/up/ e/c; git commit -qam move; git switch -q main").ok();
+        repo.agent("alice").run(&format!("sed -i s/^2$/hers/ d/c{extra}"));
+        repo.agent("bob").run(command);
+        repo.agent("bob").run("git reset -q");
+        assert_eq!(repo.changes("e/c"), ["owned alice +2 -2"], "{command}{extra}");
+        let commit = repo.agent("alice").commit().ok();
+        assert!(!commit.stderr.contains("removed"), "{command}: {}", commit.stderr);
+        assert_eq!(repo.committed("e/c"), numbers(&[(2, "hers"), (10, "up")]));
+    }
+}
+
+#[test]
+fn a_large_stash_follows_a_renamed_folder() {
+    let repo = TestRepo::new();
+    repo.sh("for n in $(seq 40); do seq -f \"$n.%g\" 9 > d/$n; done; git add d; git commit -qm many").ok();
+    repo.agent("alice").run("for n in $(seq 40); do echo hers $n >> d/$n; done");
+    for step in ["git stash -q", "git mv d e; git commit -qm move", "git stash pop -q"] {
+        repo.agent("bob").run(step);
+    }
+    repo.agent("alice").commit().ok();
+    assert_eq!(repo.git(&["status", "--porcelain"]).stdout, "");
+}
+
+#[test]
+fn work_done_between_a_stash_and_its_pop_is_the_runners() {
+    for work in ["echo his >> d/c; git commit -qam his", "git mv d e; git commit -qm his"] {
+        for older_stash in ["true", "echo old >> b; git stash -q"] {
+            let repo = TestRepo::new();
+            repo.sh(older_stash).ok();
+            repo.agent("alice").run("sed -i s/^2$/hers/ a");
+            repo.agent("bob").run(&format!("set -e; git stash -q; {work}; git stash pop -q"));
+            assert_eq!(repo.changes("a"), ["owned alice +2 -2"], "{work}");
+        }
+    }
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc side; echo side >> b; git commit -qam side; git switch -q main").ok();
+    repo.agent("bob").run("set -e; git merge -q --squash side; echo his >> a; git commit -qam squashed");
+}
+
+#[test]
+fn a_stash_that_this_tree_never_saw_is_not_its_runners() {
+    for fetch in [
+        "git stash pop -q",
+        "git stash show -p | git apply",
+        "git diff stash~ stash | patch -p1",
+        "echo his >> a; git add a; git stash pop -q",
+        "git stash -q; git stash apply -q; true >> a",
+    ] {
+        let repo = TestRepo::new();
+        repo.agent("alice").run("sed -i s/^2$/hers/ a");
+        repo.sh("git stash -q; git worktree add -q ../other").ok();
+        repo.sh(&format!("cd ../other; saiguard run --as bob -- sh -ec '{fetch}'; grep -q hers a")).ok();
+        repo.sh("cd ../other; saiguard commit --as bob -m his").exits(1);
+    }
+}
+
+#[test]
+fn a_copy_that_an_agent_put_aside_comes_back_under_its_owner() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo 'a line of hers' >> a");
+    repo.agent("bob").run("cp a ../kept; cp b a");
+    repo.agent("bob").run("cp ../kept a");
+    assert_eq!(repo.changes("a"), ["owned alice +21"]);
+}
+
+#[test]
+fn rescued_work_goes_to_the_name_that_its_file_has_now() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo hers >> d/c");
+    repo.agent("bob").run("git checkout -q .");
+    repo.agent("bob").run("git mv d e; git commit -qm move");
+    repo.saiguard(&["rescue", "--agent", "alice", "--restore"]).ok();
+    assert_eq!(repo.git(&["status", "--porcelain"]).stdout, " M e/c\n");
+    assert_eq!(repo.changes("e/c"), ["owned alice +21"]);
+}
+
+#[test]
+fn a_hook_that_tidies_anothers_line_leaves_it_hers() {
+    let repo = TestRepo::with_files(&[("a", &numbers(&[])), ("b", "b\n")]);
+    repo.sh("printf '#!/bin/sh\\nsed -i s/hers/Hers/ a\\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit").ok();
+    let repo = repo.installed();
+    repo.agent("alice").run("sed -i s/^2$/hers/ a");
+    repo.agent("bob").run("echo his >> b; git add b; git commit -qm his");
+    assert_eq!(repo.read("a"), numbers(&[(2, "Hers")]));
+    assert_eq!(repo.changes("a"), ["owned alice +2 -2"]);
+}
