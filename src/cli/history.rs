@@ -22,6 +22,7 @@ use crate::report::style;
 const SCREENFUL: usize = 20;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Open a page that shows who is doing what, and what needs a decision
     #[command(after_help = "Examples:\n  saiguard review\n  saiguard review --output /tmp/review.html src")]

@@ -15,6 +15,7 @@ use crate::ops::{Workspace, check, handover, run};
 use crate::report::{self, failure, style};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run a command as an agent, which then owns what the command changes
     #[command(

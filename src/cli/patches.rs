@@ -17,6 +17,7 @@ use crate::report::{self, patches::json, style};
 use crate::verify::{On, Outcome, Progress, Verdict};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List, test and apply sub-agents' patches
     #[command(subcommand, after_help = "Examples:\n  saiguard patch list\n  saiguard patch apply PY-001")]

@@ -15,6 +15,7 @@ use crate::ops::inspect;
 use crate::report::{self, style};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show the uncommitted changes, grouped by owner
     #[command(after_help = "Examples:\n  saiguard status\n  saiguard status --json src")]

@@ -18,6 +18,7 @@ use crate::report::agent::wiring::{Wiring, WiringState};
 use crate::{report, sandbox, verify};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Install the git hooks, and connect the coding agents that are found
     #[command(after_help = "Examples:\n  saiguard install\n  saiguard install --agent claude --agent codex")]

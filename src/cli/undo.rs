@@ -17,6 +17,7 @@ use crate::report::rescue::{list_json, list_text};
 use crate::report::style;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Revert your own changes, and nobody else's
     #[command(after_help = "Examples:\n  saiguard discard --as bob\n  saiguard discard --as bob src/lib.rs")]

@@ -9,6 +9,9 @@ use super::Repo;
 use super::coprocess::Coprocess;
 use crate::model::ObjectId;
 
+/// Reading more commits than this takes longer than asking git.
+const NEAR: usize = 64;
+
 pub struct NewCommit<'a> {
     pub tree: ObjectId,
     pub parents: &'a [ObjectId],
@@ -28,12 +31,15 @@ impl PreparedMove {
     }
 }
 
-impl Repo {
-    /// Trims blank lines and trailing spaces, as `git commit -m` does.
-    pub fn tidy_message(&self, message: &[u8]) -> Result<Vec<u8>> {
-        self.git(["stripspace"]).input(message).output()
-    }
+/// Trims trailing spaces and surplus blank lines, as `git commit -m` does.
+pub fn tidy_message(message: &[u8]) -> Vec<u8> {
+    let is_space = |letter| matches!(letter, ' ' | '\t' | '\r');
+    let lines: Vec<&[u8]> = message.split_str("\n").map(|line| line.trim_end_with(is_space)).collect();
+    let paragraphs = lines.split(|line| line.is_empty()).filter(|paragraph| !paragraph.is_empty());
+    bstr::join("\n", paragraphs.map(|paragraph| [bstr::join("\n", paragraph), b"\n".to_vec()].concat()))
+}
 
+impl Repo {
     /// Adds `Key: value` lines to the message in `file`, unless it has them.
     pub fn add_trailers(&self, file: &Path, trailers: &[String]) -> Result<()> {
         // Nothing in our messages is a comment, and trailers would go above one.
@@ -86,6 +92,16 @@ impl Repo {
     pub fn commits_since(&self, base: Option<ObjectId>, tip: ObjectId) -> Result<Option<usize>> {
         if base == Some(tip) {
             return Ok(Some(0));
+        }
+        let mut at = Some(tip);
+        // Mostly it is a few plain commits back, which is told without starting git.
+        for count in 1..=NEAR {
+            let commit = at.and_then(|id| self.library.as_ref().and_then(|_| self.commit_if_at_hand(id)));
+            let Some(commit) = commit.filter(|commit| commit.parents.len() < 2) else { break };
+            at = commit.parents.first().copied();
+            if at == base {
+                return Ok(Some(count));
+            }
         }
         let command =
             self.git(["rev-list", "--count", &tip.to_string()]).args(base.map(|base| format!("^{base}")));

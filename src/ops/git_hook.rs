@@ -6,12 +6,14 @@ use std::path::Path;
 use std::process::{ExitCode, Stdio};
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
 use super::check::{self, Tell};
 use super::history::{follow, trailers};
 use super::install::{self, Hook};
 use super::{Workspace, own_hooks};
-use crate::git::Repo;
+use crate::config::Config;
+use crate::git::{IndexVersion, Repo};
 use crate::identity::{Caller, Identity};
 use crate::ledger::Ledger;
 use crate::model::{Actor, Failure, ObjectId};
@@ -21,6 +23,25 @@ use crate::tracker::Tracker;
 
 /// Set, to the git directory, for the hooks that `saiguard commit` runs: it has made our checks itself.
 pub const COMMITTING_VARIABLE: &str = "SAIGUARD_COMMITTING";
+
+const LAST_PASSED: &str = "last commit that passed";
+
+/// All that a verdict on what is staged rests on, for one run of `git commit`.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+struct Attempt {
+    git: Process,
+    committer: Actor,
+    base: ObjectId,
+    index: IndexVersion,
+}
+
+impl Attempt {
+    /// `None` where the system does not tell which process that is.
+    fn current(tracker: &Tracker, me: &Identity) -> Option<Self> {
+        let (git, index) = (own_hooks::committing_git()?, Repo::index_version(&tracker.repo.commit_index())?);
+        Some(Self { git, committer: me.actor.clone(), base: tracker.base_tree(), index })
+    }
+}
 
 pub struct Invocation<'a> {
     pub hook: Hook,
@@ -34,6 +55,11 @@ pub struct Invocation<'a> {
 impl Invocation<'_> {
     fn kept(&self) -> Option<&Path> {
         self.kept.filter(|kept| install::is_runnable(kept))
+    }
+
+    /// Whether git runs our shim, and that runs nothing else.
+    fn is_alone(&self) -> bool {
+        self.kept.is_some() && self.kept().is_none()
     }
 
     fn run_kept(&self) -> Result<ExitCode> {
@@ -56,50 +82,51 @@ impl Invocation<'_> {
 }
 
 pub fn run(invocation: &Invocation) -> Result<ExitCode> {
-    let outcome = run_hook(invocation);
-    // Not earlier: git must not find the hook manager's script in front of us and behind us in one run.
-    if let Ok(repo) = Repo::current() {
-        install::retake_slots(&repo);
-    }
+    let outcome = Repo::current().and_then(|repo| {
+        let mut workspace = Workspace { repo, config: Config::default(), caller: Caller::default() };
+        let outcome = run_hook(&mut workspace, invocation);
+        // Not earlier: git must not find the hook manager's script in front of us and behind us in one run.
+        install::retake_slots(&workspace.repo);
+        outcome
+    });
     if outcome.is_err() {
         own_hooks::stop_calling_framework();
     }
     outcome
 }
 
-fn run_hook(invocation: &Invocation) -> Result<ExitCode> {
-    let caller = Caller::new(invocation.acting_as)?;
-    let repo = Repo::current()?;
+fn run_hook(workspace: &mut Workspace, invocation: &Invocation) -> Result<ExitCode> {
+    workspace.caller = Caller::new(invocation.acting_as)?;
+    let Workspace { repo, caller, config } = workspace;
     if std::env::var_os(COMMITTING_VARIABLE).is_some_and(|git_dir| git_dir == repo.git_dir()) {
         return invocation.run_kept();
     }
     let is_person = || -> Result<bool> {
         Ok(caller.identify(Ledger::open(&repo.state_dir()).ok().as_ref())?.actor == Actor::Person)
     };
-    let config = match crate::config::Config::load(repo.root()) {
+    match Config::load(repo.root()) {
         // Only `pre-commit` stops the person, so that `--no-verify` always gets them through.
-        Err(_) if invocation.hook != Hook::PreCommit && is_person()? => crate::config::Config::default(),
-        loaded => loaded?,
-    };
-    let workspace = Workspace { repo, config, caller };
+        Err(_) if invocation.hook != Hook::PreCommit && is_person()? => {}
+        loaded => *config = loaded?,
+    }
+    let workspace = &*workspace;
     match invocation.hook {
-        Hook::PreCommit => return pre_commit(&workspace, invocation),
+        Hook::PreCommit => return pre_commit(workspace, invocation),
         Hook::PrepareCommitMsg => {
-            sparing_the_person(&workspace, invocation, prepare_commit_msg(&workspace, invocation))
-                .map(drop)?;
+            sparing_the_person(workspace, invocation, prepare_commit_msg(workspace, invocation)).map(drop)?;
         }
         Hook::PostCommit => {
             let recorded = workspace
                 .repo
                 .head()
-                .and_then(|head| after_commit(&workspace, head.context("no commit")?, invocation.tell));
+                .and_then(|head| after_commit(workspace, head.context("no commit")?, invocation.tell));
             // The commit is made, and the ledger catches up on its next use.
             invocation.warn_of(recorded);
         }
         Hook::PostRewrite => {
             let mut listing = Vec::new();
             std::io::stdin().read_to_end(&mut listing)?;
-            invocation.warn_of(follow::after_rewrite(&workspace, &listing));
+            invocation.warn_of(follow::after_rewrite(workspace, &listing));
             if invocation.kept().is_some() {
                 let mut input = tempfile::tempfile_in(workspace.repo.git_dir())?;
                 input.write_all(&listing).and_then(|()| input.rewind())?;
@@ -138,10 +165,14 @@ fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode
     let Workspace { repo, config, .. } = workspace;
     let judge = || -> Result<_> {
         let (mut tracker, me) = workspace.open()?;
+        // What another hook does in between may change the verdict, so it is kept only if there is none.
+        let attempt = Attempt::current(&tracker, &me).filter(|_| invocation.is_alone());
         let changes = check::staged(&tracker)?;
         check::repair_stale_entries(&mut tracker, &changes)?;
         check_amendment(&tracker, &me, &[])?;
         let verdict = check::ownership(&mut tracker, &me, &changes, false)?;
+        tracker.ledger.set(LAST_PASSED, &attempt)?;
+        tracker.save()?;
         let base = tracker.base_tree();
         drop(tracker);
         own_hooks::refuse_hiding(workspace, &me, &changes)?;
@@ -186,12 +217,16 @@ fn judge_again(
     if me.agent().is_none() && tracker.ledger.stale_entries()?.is_empty() {
         return Ok(());
     }
+    check_amendment(&tracker, me, invocation.args)?;
+    let passed: Option<Attempt> = tracker.ledger.get(LAST_PASSED)?.flatten();
+    if passed.is_some() && passed == Attempt::current(&tracker, me) {
+        return Ok(());
+    }
     let changes = check::staged(&tracker)?;
     check::repair_stale_entries(&mut tracker, &changes)?;
     if me.agent().is_none() {
         return Ok(());
     }
-    check_amendment(&tracker, me, invocation.args)?;
     let hooks_ran = own_hooks::ran_for_this_commit(&tracker, me)?;
     check::ownership(&mut tracker, me, &changes, hooks_ran)?;
     let base = tracker.base_tree();

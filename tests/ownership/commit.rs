@@ -155,3 +155,16 @@ fn it_is_refused_during_any_operation_that_plain_git_must_finish() {
         assert!(repo.refuses(|| repo.agent("bob").commit()).contains("in progress"), "{begin}");
     }
 }
+
+#[test]
+fn a_message_is_tidied_as_git_does() {
+    let repo = TestRepo::new();
+    for message in ["one", "\n\n  one \t\r\n\n \n\ntwo\r\nthree\u{a0}\n\n", "# kept\n\x0c\n\n"] {
+        repo.write("../message", message);
+        let expected = repo.sh("git stripspace < ../message").ok().stdout;
+        repo.agent("alice").run("echo more >> a");
+        repo.agent("alice").saiguard(&["commit", "-m", message]).ok();
+        let commit = repo.git(&["cat-file", "commit", "HEAD"]).stdout;
+        assert_eq!(commit.split_once("\n\n").unwrap().1, expected);
+    }
+}

@@ -18,6 +18,7 @@ use crate::ops::saipen::{self as ops, PhaseChange, Session};
 use crate::report::{saipen as report, style};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Create the SAIPEN workspace in .saipen/, never overwriting a file
     #[command(after_help = "Examples:\n  saiguard init\n  saiguard init --upstream")]

@@ -16,6 +16,7 @@ use crate::report::{self, style};
 use crate::saipen::outbox::Status;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the subs and their phases, with a WARNING for each that is BLOCKED
     #[command(after_help = "Example:\n  saiguard sub list")]

@@ -14,6 +14,7 @@ use crate::report::saipen as report;
 use crate::saipen::Section;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a ticket at the end of TODO
     #[command(after_help = "Example:\n  saiguard ticket add \"Export times\" -p P1 --needs T-001")]

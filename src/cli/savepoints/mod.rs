@@ -18,6 +18,7 @@ use crate::report::style::note;
 use crate::savepoint::{Draft, Filter, Instant, Key};
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Check, format, write and find savepoints
     #[command(subcommand, alias = "savepoints")]
@@ -26,6 +27,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Action {
     /// Report faults in savepoints, each with its place and its fix
     #[command(

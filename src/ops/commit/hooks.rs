@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail};
 use super::apart::{self, Job, Outcome};
 use super::plan::Plan;
 use super::{Request, fixes};
+use crate::git::tidy_message;
 use crate::guard::details;
 use crate::identity::AGENT_VARIABLE;
 use crate::ledger::AgentState;
@@ -249,7 +250,7 @@ impl<'a> Hooks<'a> {
                 .filter(|message| !message.is_empty())
                 .ok_or(Failure::cannot_run("the commit message is empty"))
         };
-        let mut message = require_text(repo.tidy_message(given)?)?;
+        let mut message = require_text(tidy_message(given))?;
         let amended = plan.head.filter(|_| plan.amended.is_some());
         let draft = history::trailers::Draft {
             changes: &plan.changes,
@@ -260,7 +261,7 @@ impl<'a> Hooks<'a> {
         };
         let mut trailers = history::trailers::list(self.workspace, &draft)?;
         if self.workspace.config.commit.trailers {
-            message = repo.tidy_message(&history::trailers::without_stale(&message, &trailers))?;
+            message = tidy_message(&history::trailers::without_stale(&message, &trailers));
         }
         if request.sign_off {
             trailers.push(format!("Signed-off-by: {}", repo.committer()?));
@@ -279,7 +280,7 @@ impl<'a> Hooks<'a> {
             &[file.as_os_str()].into_iter().chain(source).collect::<Vec<_>>(),
         )?;
         self.run_on_message(plan, "commit-msg", &[file.as_os_str()])?;
-        Ok(require_text(repo.tidy_message(&fs::read(&file)?)?)?)
+        Ok(require_text(tidy_message(&fs::read(&file)?))?)
     }
 
     /// As in git, these hooks cannot undo the commit, so how they end does not matter.
