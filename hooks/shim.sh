@@ -7,7 +7,9 @@ case $0 in *.legacy) if grep -qs 'hook-imp[l]' "$kept"; then kept=$kept.legacy; 
 
 # A rebase that replays commits adds nobody's work, and would start the binary twice for each.
 rebase=${GIT_DIR:-.git}/rebase-merge
-if [ -d "$rebase" ] && [ ! -e "$rebase/stopped-sha" ]; then
+# Only the trailers of commits that it combines have to be worked out anew.
+combines() { [ "$hook" = prepare-commit-msg ] && [ -s "$rebase/current-fixups" ] && grep -qs trailers .saiguard.yaml; }
+if [ -d "$rebase" ] && [ ! -e "$rebase/stopped-sha" ] && ! combines; then
     case $hook:$1 in
     prepare-commit-msg:* | post-commit:*)
         if [ -x "$kept" ]; then exec "$kept" "$@"; fi

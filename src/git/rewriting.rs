@@ -57,6 +57,14 @@ impl Repo {
         })
     }
 
+    /// The commits that a rebase is combining by itself, oldest first; `None` at a stop, and for other steps.
+    pub fn rebase_combining(&self) -> Option<Vec<ObjectId>> {
+        let fixups = self.state_file("rebase-merge/current-fixups");
+        let last = ObjectId::from_hex(fixups.lines().next_back()?.rsplit_str(" ").next()?)?;
+        let earlier = self.ids_in("rebase-merge/rewritten-pending");
+        self.rebase_stop().is_none().then(|| earlier.into_iter().chain([last]).collect())
+    }
+
     pub fn rebase_onto(&self) -> Option<ObjectId> {
         ["rebase-merge/onto", "rebase-apply/onto"].into_iter().find_map(|name| self.ids_in(name).pop())
     }

@@ -197,6 +197,10 @@ fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode
 }
 
 fn prepare_commit_msg(workspace: &Workspace, invocation: &Invocation) -> Result<()> {
+    if let Some(combined) = workspace.repo.rebase_combining() {
+        invocation.warn_of(trailers::for_combined(workspace, &combined, invocation.args));
+        return Ok(());
+    }
     let (tracker, me) = workspace.open()?;
     let picked = invocation.warn_of(follow::before_commit(&tracker));
     let head = tracker.head();

@@ -144,11 +144,22 @@ fn they_survive_a_pick_a_stopped_rebase_and_an_amendment_in_another_clone() {
 }
 
 #[test]
-fn amending_completes_them_after_a_fixup() {
-    let repo = with_trailers(TestRepo::new());
-    repo.work("alice", "echo x >> a");
-    repo.work("bob", "echo x >> b");
-    repo.rebase("HEAD~2", "2s/^pick/fixup/").ok();
-    repo.git(&["commit", "--amend", "--no-edit"]).ok();
-    assert!(message(&repo).contains("Agent: alice\n") && message(&repo).contains("Agent: bob\n"));
+fn commits_that_a_rebase_combines_name_all_whose_lines_are_left() {
+    for steps in ["2,4s/^pick/fixup/", "2,4s/^pick/squash/", "2s/^pick/squash/;3,4s/^pick/fixup/"] {
+        for onto in ["HEAD~4", "main"] {
+            let repo = with_trailers(TestRepo::new());
+            repo.sh("git branch topic; echo z >> d/c; git commit -qam upstream; git switch -q topic").ok();
+            repo.work("alice", "echo x >> a");
+            repo.work("bob", &replace("a", "2", "two"));
+            repo.work("carol", "echo x >> b");
+            repo.sh("git checkout -q HEAD~ -- b; git commit -qm undo").ok();
+            repo.rebase(onto, steps).ok();
+            let agents = repo.git(&["log", "-1", "--format=%(trailers:key=Agent,valueonly)"]).ok().stdout;
+            let mut agents: Vec<&str> = agents.split_whitespace().collect();
+            agents.sort_unstable();
+            assert_eq!(agents, ["alice", "bob"], "{steps} on {onto}: {}", message(&repo));
+            assert!(!message(&repo).contains("carol"), "{}", message(&repo));
+            assert_eq!(repo.credited("a"), ["two: bob", "x: alice"]);
+        }
+    }
 }

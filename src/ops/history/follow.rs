@@ -65,7 +65,7 @@ pub fn after_commit(tracker: &Tracker, commit: ObjectId) -> Result<()> {
     records.save()
 }
 
-fn with_stand_ins(olds: &[ObjectId], stand_ins: &BTreeMap<ObjectId, ObjectId>) -> Vec<ObjectId> {
+pub(super) fn with_stand_ins(olds: &[ObjectId], stand_ins: &BTreeMap<ObjectId, ObjectId>) -> Vec<ObjectId> {
     let mut sources: Vec<ObjectId> = olds.iter().map(|old| *stand_ins.get(old).unwrap_or(old)).collect();
     sources.dedup();
     sources

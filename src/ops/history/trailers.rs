@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
+use std::path::Path;
 
 use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::follow;
-use crate::git::{Operation, PathChange};
+use crate::git::{Operation, PathChange, Repo};
 use crate::history::{Author, Records, foresee};
 use crate::model::{AgentName, ObjectId, Owner, RepoPath};
 use crate::ops::{Workspace, check, own_hooks};
-use crate::tracker::FileSummary;
+use crate::tracker::{FileSummary, Tracker};
+use crate::weave::FileOutline;
 
 /// Under this line of a message to be edited, git shows the diff.
 const SCISSORS: &str = " ------------------------ >8 ------------------------\n";
@@ -65,14 +67,26 @@ fn on_top_of(workspace: &Workspace, draft: &Draft, earlier: &[ObjectId]) -> Resu
     tracker.attribute_staged(draft.changes, &|owner| me.owns(owner), &strays, |_, _, file| {
         staged.push(file.outline());
     })?;
-    let edits = draft.changes.iter().map(|change| (change.path.clone(), change.new)).collect();
-    let tree = repo.tree_with(tracker.base_tree(), &edits)?;
     let parent = match draft.amended {
         Some(amended) => repo.commit(amended)?.parents.first().copied(),
         None => tracker.head(),
     };
+    left_of(&tracker, earlier, staged, parent, draft.changes)
+}
+
+/// For a commit of `changes` on `parent`, made of the `earlier` commits and then the `staged` work.
+fn left_of(
+    tracker: &Tracker,
+    earlier: &[ObjectId],
+    staged: Vec<FileOutline>,
+    parent: Option<ObjectId>,
+    changes: &[PathChange],
+) -> Result<BTreeSet<String>> {
+    let repo = tracker.repo;
+    let edits = changes.iter().map(|change| (change.path.clone(), change.new)).collect();
+    let tree = repo.tree_with(tracker.base_tree(), &edits)?;
     let records = Records::open(repo, &tracker.ledger)?;
-    let authorship = foresee(&tracker, &records, earlier, staged, parent, tree)?;
+    let authorship = foresee(tracker, &records, earlier, staged, parent, tree)?;
     let mut trailers: BTreeSet<String> =
         authorship.parts.iter().flat_map(|part| naming(&part.author)).collect();
     for commit in earlier {
@@ -149,10 +163,29 @@ pub fn for_staged(
     if !is_untraced {
         message = without_stale(&message, trailers);
     }
+    write_with(repo, file, &message, trailers)
+}
+
+/// For `prepare-commit-msg`, while a rebase makes one commit of the `combined` ones. Git drops a fixup's message.
+pub fn for_combined(workspace: &Workspace, combined: &[ObjectId], hook_args: &[OsString]) -> Result<()> {
+    let repo = &workspace.repo;
+    let file = hook_args.first().map(|file| repo.root().join(file));
+    let Some((file, head)) = file.zip(repo.head()?).filter(|_| workspace.config.commit.trailers) else {
+        return Ok(());
+    };
+    let tracker = Tracker::open(repo, &workspace.config)?;
+    let earlier = follow::with_stand_ins(combined, &repo.rebase_stand_ins());
+    let parent = repo.commit(head)?.parents.first().copied();
+    let trailers =
+        Vec::from_iter(left_of(&tracker, &earlier, Vec::new(), parent, &check::staged(&tracker)?)?);
+    write_with(repo, &file, &without_stale(&fs::read(&file)?, &trailers), &trailers)
+}
+
+fn write_with(repo: &Repo, file: &Path, message: &[u8], trailers: &[String]) -> Result<()> {
     // Git sets this editor for a message that will not be edited, and so has no comments.
     let is_edited = std::env::var_os("GIT_EDITOR").is_none_or(|editor| editor != ":");
     let comment = if is_edited { repo.commented("-")?.first().copied() } else { None };
-    let (text, advice) = message.split_at(comment.map_or(message.len(), |mark| text_length(&message, mark)));
+    let (text, advice) = message.split_at(comment.map_or(message.len(), |mark| text_length(message, mark)));
     fs::write(file, text)?;
     if !trailers.is_empty() && !text.trim_ascii().is_empty() {
         repo.add_trailers(file, trailers)?;
