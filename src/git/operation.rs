@@ -1,12 +1,14 @@
 //! Merges, rebases and their kin that are under way, and what they have brought in.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::Repo;
-use crate::model::{ObjectId, Timestamp};
+use super::command::records;
+use crate::model::{Entry, FileMode, ObjectId, RepoPath, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -46,6 +48,9 @@ impl fmt::Display for Operation {
     }
 }
 
+/// The patch that `git am`, or a rebase with `--apply`, is at.
+const CURRENT_PATCH: &str = "rebase-apply/patch";
+
 impl Repo {
     pub fn operation(&self) -> Result<Option<Operation>> {
         let exists = |name: &str| self.git_dir().join(name).exists();
@@ -73,11 +78,54 @@ impl Repo {
     /// `AUTO_MERGE` too, so that name alone proves nothing.
     pub fn pending_merge_time(&self) -> Option<Timestamp> {
         let modified = |name: &str| self.git_dir().join(name).metadata().ok()?.modified().ok();
-        ["MERGE_HEAD", "SQUASH_MSG", "MERGE_MSG"].into_iter().find_map(modified).map(Timestamp::from)
+        ["MERGE_HEAD", "SQUASH_MSG", "MERGE_MSG", CURRENT_PATCH]
+            .into_iter()
+            .find_map(modified)
+            .map(Timestamp::from)
+    }
+
+    pub fn is_applying_patches(&self) -> bool {
+        self.git_dir().join(CURRENT_PATCH).exists()
+    }
+
+    /// `git am` does not name its result. It starts from a clean index, so that is what the index has for the patch's
+    /// files, and the working tree for those in conflict.
+    fn patched_tree(&self, head: Option<ObjectId>) -> Result<ObjectId> {
+        let mut named = BTreeSet::new();
+        // Only the reverse of a rename names the file that goes.
+        for direction in [&[][..], &["--reverse"]] {
+            let command = self.git(["apply", "--numstat", "-z"]).args(direction);
+            let listing = command.arg(self.git_dir().join(CURRENT_PATCH)).attempt()?.stdout;
+            named.extend(
+                records(&listing).filter_map(|row| row.splitn_str(3, "\t").nth(2)).map(RepoPath::new),
+            );
+        }
+        let base = self.tree_of(head)?;
+        let staged = self.staged(&self.shared_index(), base)?.into_iter();
+        let mut edits: BTreeMap<_, _> = staged
+            .filter(|change| named.contains(&change.path))
+            .map(|change| (change.path, change.new))
+            .collect();
+        for row in records(&self.git(["ls-files", "--unmerged", "-z"]).output()?) {
+            if let Some((details, name)) = row.split_once_str("\t")
+                && let Some(mode) =
+                    details.get(..6).and_then(FileMode::from_octal).filter(|mode| mode.is_file())
+                && let path = RepoPath::new(name)
+                && !edits.contains_key(&path)
+                && self.absolute(&path).is_file()
+            {
+                let id = self.store_working_file(&path)?;
+                edits.insert(path, Some(Entry { mode, id }));
+            }
+        }
+        self.tree_with(base, &edits)
     }
 
     /// The tree that the pending merge produced by itself, conflict markers included.
     pub fn merged_tree(&self, head: Option<ObjectId>) -> Result<Option<ObjectId>> {
+        if self.is_applying_patches() {
+            return self.patched_tree(head).map(Some);
+        }
         let read = |name: &str| std::fs::read(self.git_dir().join(name)).unwrap_or_default();
         let squashed =
             read("SQUASH_MSG").lines().find_map(|line| ObjectId::from_hex(line.strip_prefix(b"commit ")?));

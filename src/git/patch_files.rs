@@ -192,18 +192,6 @@ impl Repo {
             .collect())
     }
 
-    /// Where files of `old` have moved to in `new`.
-    pub fn renames(&self, old: ObjectId, new: ObjectId) -> Result<BTreeMap<RepoPath, RepoPath>> {
-        let command =
-            self.git(["diff-tree", "-r", "-z", "--name-status", "--find-renames", "--diff-filter=R"]);
-        let listing = command.args([old.to_string(), new.to_string()]).output()?;
-        let fields: Vec<&[u8]> = listing.split_str("\0").collect();
-        Ok(fields
-            .chunks_exact(3)
-            .map(|rename| (RepoPath::new(rename[1]), RepoPath::new(rename[2])))
-            .collect())
-    }
-
     fn store_file(&self, file: &File) -> Result<Entry> {
         let id = match file.mode {
             FileMode::Submodule => file.submodule_commit().context("a submodule names no commit")?,

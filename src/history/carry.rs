@@ -3,7 +3,7 @@
 //! Each source's changes are moved onto the new commit's parent, one after another, and the new commit is read
 //! against the result as staged content is. A line that no source explains is nobody's.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -48,8 +48,6 @@ impl Known {
 struct Carrier<'a> {
     tracker: &'a Tracker<'a>,
     ids: ChangeId,
-    /// By pair of trees.
-    renames: HashMap<(ObjectId, ObjectId), BTreeMap<RepoPath, RepoPath>>,
 }
 
 /// Records who wrote what in `target`, given its `sources`, oldest first. What is known of it already stays.
@@ -96,7 +94,7 @@ pub fn foresee(
 fn files_of(tracker: &Tracker, sources: &[Known], made: &Known, seed: ObjectId) -> Result<Vec<FileOutline>> {
     // The sources may come from several ledgers, so their changes are numbered afresh, far from any ledger's own.
     let seed = seed.as_bytes()[..4].iter().fold(1, |seed, byte| seed << 8 | u64::from(*byte));
-    let mut carrier = Carrier { tracker, ids: ChangeId(seed << 28), renames: HashMap::new() };
+    let mut carrier = Carrier { tracker, ids: ChangeId(seed << 28) };
     let mut names: BTreeMap<RepoPath, BTreeSet<RepoPath>> =
         made.paths().into_iter().map(|path| (path.clone(), [path.clone()].into())).collect();
     for source in sources {
@@ -128,14 +126,11 @@ impl Carrier<'_> {
     }
 
     /// What tree `to` calls the file that tree `from` has at `path`. Git is asked only if that name is gone.
-    fn follow_rename(&mut self, path: &RepoPath, from: ObjectId, to: ObjectId) -> Result<RepoPath> {
+    fn follow_rename(&self, path: &RepoPath, from: ObjectId, to: ObjectId) -> Result<RepoPath> {
         if self.entry(to, path)?.is_some() || self.entry(from, path)?.is_none() {
             return Ok(path.clone());
         }
-        if !self.renames.contains_key(&(from, to)) {
-            self.renames.insert((from, to), self.tracker.repo.renames(from, to)?);
-        }
-        Ok(self.renames[&(from, to)].get(path).unwrap_or(path).clone())
+        Ok(self.tracker.repo.new_name(from, to, path)?.unwrap_or_else(|| path.clone()))
     }
 
     /// The record of the file that `made` has at `path`, and that its sources know by `names`.

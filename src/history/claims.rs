@@ -23,9 +23,9 @@ pub fn check_note(repo: &Repo, commit: ObjectId, authorship: &mut Authorship) ->
         if old.is_none()
             && new.is_some()
             && parts.iter().any(|part| part.removed > 0)
-            && let Some(origin) = repo.renames(details.tree, before)?.get(path)
+            && let Some(origin) = repo.new_name(details.tree, before, path)?
         {
-            old = repo.entry(before, origin)?;
+            old = repo.entry(before, &origin)?;
         }
         if old == new {
             continue;

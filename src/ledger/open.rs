@@ -160,7 +160,9 @@ impl Ledger {
 
     /// Like `save`, and safe from a power cut too: for what must be on disk before working files change.
     pub fn save_durably(&self) -> Result<()> {
-        self.batch("COMMIT; PRAGMA wal_checkpoint(TRUNCATE); BEGIN")
+        self.save()?;
+        let log = File::options().write(true).open(self.folder.join(LOG));
+        log.and_then(|log| log.sync_data()).context("cannot sync the ledger")
     }
 
     pub fn is_writable(&self) -> bool {

@@ -115,6 +115,9 @@ fn run_hook(workspace: &mut Workspace, invocation: &Invocation) -> Result<ExitCo
         Hook::PrepareCommitMsg => {
             sparing_the_person(workspace, invocation, prepare_commit_msg(workspace, invocation)).map(drop)?;
         }
+        Hook::PreApplypatch => {
+            sparing_the_person(workspace, invocation, pre_applypatch(workspace)).map(drop)?;
+        }
         Hook::PostCommit => {
             let recorded = workspace
                 .repo
@@ -194,6 +197,17 @@ fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode
         (invocation.tell)(&report::commit::whose_went_in(&verdict.foreign));
     }
     Ok(code)
+}
+
+/// `git am` runs none of the other hooks. It takes a patch onto a clean index, unless it goes on from a stop.
+fn pre_applypatch(workspace: &Workspace) -> Result<()> {
+    let goes_on = |word: &String| word == "-r" || word.starts_with("--con") || word.starts_with("--resolved");
+    if own_hooks::committing_git().is_some_and(|git| !git.arguments().iter().any(goes_on)) {
+        return Ok(());
+    }
+    let (mut tracker, me) = workspace.open()?;
+    let changes = check::staged(&tracker)?;
+    check::ownership(&mut tracker, &me, &changes, false).map(drop)
 }
 
 fn prepare_commit_msg(workspace: &Workspace, invocation: &Invocation) -> Result<()> {

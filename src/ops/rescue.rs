@@ -52,7 +52,7 @@ fn found(tracker: &Tracker, record: LossRecord) -> Result<Found> {
         Some(id) => tracker.ledger.has_blob(id)? || tracker.repo.object_size(id).is_ok(),
         None => true,
     };
-    Ok(Found { summary: tracker.summary(&record.loss.alone()), record, rescuable })
+    Ok(Found { summary: tracker.summary(&record.loss.alone()), record, rescuable, displaced: false })
 }
 
 pub fn list(workspace: &Workspace, query: &Query) -> Result<Vec<Found>> {
@@ -86,12 +86,13 @@ pub fn restore(workspace: &Workspace, query: &Query) -> Result<(Vec<Found>, Vec<
     let (mut restored, mut blocked) = (Vec::new(), Vec::new());
     for id in query.ids(&tracker)? {
         let Some(record) = query.missing(&tracker, id)? else { continue };
-        let entry = found(&tracker, record)?;
+        let mut entry = found(&tracker, record)?;
         let now = tracker.home_of(&entry.record)?;
         let Some(merged) = now.with_rescued(&entry.record.loss).filter(|_| entry.rescuable) else {
             blocked.push(entry);
             continue;
         };
+        entry.displaced = !merged.displaced_since(&entry.record.loss.alone()).is_empty();
         // The caller gains nothing, not even a line ending that the merge adds.
         let credit = tracker.credit(Owner::unattributed(), Evidence::Saiguard);
         tracker.rewrite(&[(now, merged)], credit, "saiguard rescue")?;

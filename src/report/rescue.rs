@@ -51,6 +51,8 @@ pub struct Found {
     pub summary: FileSummary,
     /// False for content that was too large to keep.
     pub rescuable: bool,
+    /// It has been restored next to lines that have taken the place of those it replaced.
+    pub displaced: bool,
 }
 
 impl Found {
@@ -90,6 +92,11 @@ pub fn list_text(list: &[Found], now: Timestamp) -> String {
             line.extend(change_cells(row));
             line.push((DIM, found.circumstances(now)));
             line.extend((!found.rescuable).then(|| (WARNING, "too large to be rescued".to_owned())));
+            line.extend(
+                found
+                    .displaced
+                    .then(|| (WARNING, "what it replaced has changed since, and stays".to_owned())),
+            );
             cells.push(line);
         }
     }
@@ -97,13 +104,13 @@ pub fn list_text(list: &[Found], now: Timestamp) -> String {
 }
 
 pub fn list_json(list: &[Found], with_lines: bool) -> Value {
-    let one = |Found { record, summary, rescuable }: &Found| {
+    let one = |Found { record, summary, rescuable, displaced }: &Found| {
         let mut file = diff::json(&record.loss.alone(), summary.common, None);
         if let Some(object) = file.as_object_mut().filter(|_| !with_lines) {
             object.remove("lines");
         }
         let by = super::json::owner(&record.by.owner, false);
-        let loss = json!({ "id": record.id, "at": record.by.at.rfc3339(), "by": by, "cause": record.cause, "rescuable": rescuable });
+        let loss = json!({ "id": record.id, "at": record.by.at.rfc3339(), "by": by, "cause": record.cause, "rescuable": rescuable, "displaced": displaced });
         super::json::extended(loss, file)
     };
     list.iter().map(one).collect()

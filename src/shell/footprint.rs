@@ -148,8 +148,9 @@ impl Footprint {
         self.effects_on(path).pop_last()
     }
 
-    pub fn moves(&self, path: &RepoPath) -> bool {
-        self.effects_on(path).contains(&Effect::Moves)
+    /// Whether `effect` is among all that it does to `path`.
+    pub fn does(&self, effect: Effect, path: &RepoPath) -> bool {
+        self.effects_on(path).contains(&effect)
     }
 
     /// Whether changes that the command imports can reach `path`.

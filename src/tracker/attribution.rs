@@ -61,6 +61,8 @@ const PROMPT_REPORT: Duration = Duration::from_secs(2);
 enum Question {
     Name,
     Content,
+    /// The content of a file that a pending merge has left in conflict.
+    Resolution,
 }
 
 impl Attribution {
@@ -104,7 +106,9 @@ impl Tracker<'_> {
             };
             effect_on(call, path).is_some_and(Effect::writes) && file.marks().any(|mark| is_its(mark))
         };
-        let attribution = self.attribute_among(&calls, path, Question::Content);
+        let in_conflict = self.baseline.merged_at.is_some() && file.has_conflicted_base();
+        let question = if in_conflict { Question::Resolution } else { Question::Content };
+        let attribution = self.attribute_among(&calls, path, question);
         let is_rival = |call: &&Call| {
             let vouches = call.is_run() && attribution.actor.involves(&(&call.agent).into());
             call.footprint().is_some_and(|footprint| footprint.runs_unknown) && !vouches
@@ -177,17 +181,23 @@ impl Tracker<'_> {
         let does_more = any(&|command| !command.only_restores);
         let imports = any(&|command| {
             command.may_import(path)
-                && !(question == Question::Name && command.moves(path))
+                && !(question == Question::Name && command.does(Effect::Moves, path))
                 && !(command.import == Some(Import::Commits) && self.has_merged_work())
         });
         let checks_out = effect == Some(Effect::ChecksOut);
-        let takes_a_side = checks_out && !does_more && self.baseline.merged_at.is_some();
+        // Taking a side of a conflict is the resolver's change, and so is what `rerere` resolves for it.
+        let resolves = !does_more
+            && self.baseline.merged_at.is_some()
+            && (checks_out || question == Question::Resolution);
+        let also_writes = any(&|command| command.does(Effect::Writes, path));
         // A formatter ahead of a long test run must not claim what the person saves meanwhile.
         let formats_and_more =
             !vouched && effect == Some(Effect::Formats) && any(&|command| command.runs_unknown);
         let credit = if formats_and_more || (imports && does_more) {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
-        } else if !restores || (!imports && ((vouched && (does_more || checks_out)) || takes_a_side)) {
+        } else if !restores
+            || (!imports && ((vouched && (does_more || checks_out)) || resolves || also_writes))
+        {
             self.credit(actor.clone(), evidence)
         } else if does_more || (checks_out && !imports) {
             self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)

@@ -86,7 +86,8 @@ impl Tracker<'_> {
         if last == Some(self.baseline) {
             return Ok(());
         }
-        if self.baseline.merged_at.is_some() && last.is_some_and(|last| last.head == self.head()) {
+        let has_stayed = last.is_some_and(|last| last.head == self.head());
+        if self.baseline.merged_at.is_some() && (has_stayed || self.repo.is_applying_patches()) {
             self.baseline.tree = self.without_uncommitted(self.baseline.tree)?;
         }
         self.ledger.set("baseline", &self.baseline)?;
@@ -100,7 +101,10 @@ impl Tracker<'_> {
             let Some(file) = (!unmoved).then(|| self.ledger.file(&row.path)).transpose()?.flatten() else {
                 continue;
             };
-            let carried = self.carry(file, &route, committer, &mut recorded)?;
+            let mut carried = self.carry(file.clone(), &route, committer, &mut recorded)?;
+            if committer.is_none() {
+                self.note_displaced(file, &mut carried)?;
+            }
             self.ledger.put_file(&carried, Seen::default())?;
         }
         self.record_commits(&route, recorded)?;
@@ -114,7 +118,7 @@ impl Tracker<'_> {
         if is_one_commit && (!merged || committer.is_some()) { self.save() } else { self.scan(&[]) }
     }
 
-    /// `cherry-pick -n` merges into whatever is staged, so its result may hold lines that are still someone's.
+    /// The result of `cherry-pick -n` or `git am` rests on what is staged, so it may hold lines that are still someone's.
     fn without_uncommitted(&mut self, merged: ObjectId) -> Result<ObjectId> {
         let mut edits = BTreeMap::new();
         for row in self.ledger.file_rows()? {
@@ -128,7 +132,8 @@ impl Tracker<'_> {
                 .with_ghosts(&file, &|_| false, |ghosts| file.attribute(&path, version.as_ref(), ghosts))?;
             let live: BTreeSet<ChangeId> = file.marks().map(|mark| mark.id).collect();
             if held.marks().any(|mark| live.contains(&mark.id))
-                && matches!(self.repo.operation()?, Some(Operation::Pick | Operation::Revert))
+                && (self.repo.is_applying_patches()
+                    || matches!(self.repo.operation()?, Some(Operation::Pick | Operation::Revert)))
             {
                 let (rest_path, rest) = held.project(&|mark| !live.contains(&mark.id));
                 edits.insert(path, None);
@@ -141,6 +146,13 @@ impl Tracker<'_> {
         if edits.is_empty() { Ok(merged) } else { self.repo.tree_with(merged, &edits) }
     }
 
+    /// Whether a pending merge has changed `path`. Git has then written the working file, whatever it holds now.
+    fn is_merged(&self, path: &RepoPath) -> Result<bool> {
+        Ok(self.baseline.merged_at.is_some()
+            && self.repo.entry(self.repo.tree_of(self.head())?, path)?
+                != self.repo.entry(self.baseline.tree, path)?)
+    }
+
     /// For a dirty file with no record: if it was clean before HEAD moved, the move may be what made it dirty.
     pub(super) fn carry_unrecorded(
         &mut self,
@@ -148,7 +160,7 @@ impl Tracker<'_> {
         content: Option<&Content>,
     ) -> Result<FileWeave> {
         let Some(route) = self.moved.clone() else { return Ok(file) };
-        if self.repo.entry(route.from.tree, file.path())? == file.base() {
+        if self.is_merged(file.path())? || self.repo.entry(route.from.tree, file.path())? == file.base() {
             return Ok(file);
         }
         let before = self.clean_file(route.from.tree, file.path())?;
@@ -195,8 +207,9 @@ impl Tracker<'_> {
             }) {
                 recorded.entry(commit).or_default().push(rebased.taken);
             }
+            let is_merged = commit.is_none() && self.is_merged(&path)?;
             let stayed = self.undo_commits(&file, route)?.or(rebased.stayed);
-            file = match stayed {
+            file = match stayed.filter(|_| !is_merged) {
                 Some(stayed) => {
                     let content = self.read_working(stayed.path(), &stayed, None)?;
                     nearer(stayed, rebased.followed, content.as_ref())

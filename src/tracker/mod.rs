@@ -19,7 +19,7 @@ mod summary;
 mod update;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 pub use attribution::Attribution;
@@ -58,6 +58,8 @@ pub struct Tracker<'r> {
     calls: Vec<Call>,
     /// The keys of the calls that end with the current observation.
     closing: Vec<String>,
+    /// Replacements that have just come to a base without the lines that they replaced.
+    displaced: BTreeSet<ChangeId>,
     /// Loaded when the current observation first needs them.
     latest_losses: Option<Vec<LossPlace>>,
     ids: ChangeId,
@@ -85,6 +87,7 @@ impl<'r> Tracker<'r> {
             now: Timestamp::now(),
             moved: None,
             closing: Vec::new(),
+            displaced: BTreeSet::new(),
             latest_losses: None,
             saved_ids: ids,
             repo,

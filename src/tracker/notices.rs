@@ -4,22 +4,24 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::Tracker;
+use super::{Attribution, Tracker};
 use crate::identity::Identity;
 use crate::ledger::LossId;
 use crate::model::{Actor, Owner};
+use crate::shell::Effect;
 use crate::weave::FileWeave;
 
 impl Tracker<'_> {
-    /// `actor` has just removed or rewritten changes of `owners` in `file`.
-    pub fn tell_of_loss(
+    /// The actor of `attribution` has just removed or rewritten changes of `owners` in `file`.
+    pub(super) fn tell_of_loss(
         &self,
         id: LossId,
         owners: &BTreeSet<Owner>,
-        actor: &Owner,
+        attribution: &Attribution,
         file: &FileWeave,
     ) -> Result<()> {
         const SHARED: &str = "they are now shared, and `saiguard commit --shared` commits them";
+        let actor = &attribution.actor;
         let victims = owners
             .iter()
             .flat_map(|owner| owner.authors().cloned().chain(owner.candidates().map(Actor::from)));
@@ -40,6 +42,12 @@ impl Tracker<'_> {
             if let Some(agent) = victim.agent() {
                 let text = if is_shared {
                     format!("{who} rewrote lines of yours in {path}; {SHARED}")
+                } else if attribution.effect == Some(Effect::Restores) {
+                    format!(
+                        "{who} removed uncommitted work of yours from {path} with `{}`; if that stashed it, it will \
+                         come back as yours, and `saiguard rescue` lists it meanwhile",
+                        attribution.cause
+                    )
                 } else {
                     format!("{who} removed uncommitted work of yours from {path}; `saiguard rescue` lists it")
                 };

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::Tracker;
 use super::attribution::Attribution;
 use crate::ledger::{LossId, LossPlace, LossRecord};
+use crate::model::{Credit, Owner, State};
 use crate::weave::{Conflicted, Content, Edit, FileWeave};
 
 /// How many of a file's latest losses may come back by themselves.
@@ -37,17 +38,23 @@ impl Tracker<'_> {
     fn restorable(&mut self, file: &FileWeave, typed: bool) -> Result<Vec<LossId>> {
         let mut ids =
             self.ledger.loss_ids_at(file.path(), false, if typed { RETYPABLE } else { RESTORABLE })?;
-        let Some(base) = file.base().filter(|_| !typed) else { return Ok(ids) };
+        if typed {
+            return Ok(ids);
+        }
         // Git brings stashed lines back into a file that has been renamed meanwhile.
         let latest = match &self.latest_losses {
             Some(latest) => latest,
             None => self.latest_losses.insert(self.ledger.latest_losses()?),
         };
-        let is_akin = |loss: &&LossPlace| {
-            loss.base == Some(base.id) || loss.path.file_name() == file.path().file_name()
+        let base = file.base().map(|entry| entry.id);
+        let is_akin = |(age, loss): &(usize, &LossPlace)| {
+            let is_namesake = loss.path.file_name() == file.path().file_name();
+            match base {
+                Some(_) => is_namesake || loss.base == base || *age < RESTORABLE as usize,
+                None => is_namesake && loss.base.is_none(),
+            }
         };
-        let (recent, older) = latest.split_at(latest.len().min(RESTORABLE as usize));
-        let stranded = (recent.iter().chain(older.iter().filter(is_akin)))
+        let stranded = (latest.iter().enumerate().filter(is_akin).map(|(_, loss)| loss))
             .filter(|loss| loss.path != *file.path() && !self.repo.absolute(&loss.path).exists());
         ids.extend(stranded.map(|loss| loss.id).take(2 * RESTORABLE as usize));
         Ok(ids)
@@ -65,6 +72,7 @@ impl Tracker<'_> {
             let Some(mut record) = self.ledger.loss(id)? else { continue };
             let mid_write = self.calls.iter().any(|call| record.during.contains(&call.key));
             if (!attribution.retypes(&record) || mid_write) && file.restore(&mut record.loss, content, edit) {
+                self.displaced.extend(file.displaced_since(&record.loss.earlier));
                 self.ledger.put_loss(&record)?;
             }
         }
@@ -98,6 +106,7 @@ impl Tracker<'_> {
         edit: Edit,
     ) -> Result<()> {
         let Some(resolved) = file.close_conflicts(content, edit) else { return Ok(()) };
+        self.displaced.extend(file.changes_in(&resolved));
         for id in self.restorable(file, false)? {
             let Some(mut record) = self.ledger.loss(id)? else { continue };
             if file.restore_resolved(&resolved, &mut record.loss, content, edit) {
@@ -105,6 +114,31 @@ impl Tracker<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Keeps a displaced replacement together with the removal of what stood in its place. `actor` is at work now.
+    pub(super) fn tie_removals(&self, file: &mut FileWeave, actor: &Owner) {
+        if !self.displaced.is_empty() {
+            file.tie_removals(&self.displaced, |removal| {
+                let is_actors = removal.credit.at == self.now && actor.state() == State::Owned;
+                if is_actors { actor } else { removal.owner() }.clone()
+            });
+        }
+    }
+
+    /// For a file that was `earlier` before HEAD moved. A replacement is kept whole, for the base that it fits.
+    pub(super) fn note_displaced(&mut self, earlier: FileWeave, file: &mut FileWeave) -> Result<()> {
+        let displaced = file.displaced_since(&earlier);
+        let Some(loss) = (!displaced.is_empty()).then(|| earlier.into_loss(&displaced)).flatten() else {
+            return Ok(());
+        };
+        let Attribution { credit, actor, cause, .. } = self.attribute_name(file.path());
+        self.displaced.extend(displaced);
+        self.tie_removals(file, &actor);
+        let by = Credit { owner: actor, ..credit };
+        self.ledger
+            .put_loss(&LossRecord { id: 0, loss, by, cause, draft: false, during: Vec::new() })
+            .map(drop)
     }
 
     /// The file that the work in `record` belongs in now, which a commit may have renamed since.

@@ -73,6 +73,7 @@ impl Tracker<'_> {
         attribution: &Attribution,
     ) -> Result<Option<LossId>> {
         let loss = file.observe(content, edit, &mut self.ids);
+        self.tie_removals(file, &attribution.actor);
         let id = loss.map(|loss| self.keep_loss(loss, file, attribution)).transpose()?;
         let common = self.is_common(file);
         let is_new = |mark: &Mark| mark.credit.at == self.now;
@@ -115,7 +116,7 @@ impl Tracker<'_> {
             loss,
         })?;
         if !reformatted && !is_routine {
-            self.tell_of_loss(id, &owners, &attribution.actor, now)?;
+            self.tell_of_loss(id, &owners, attribution, now)?;
         }
         Ok(id)
     }

@@ -3,8 +3,6 @@
 //! Its base comes first. But patches are cut from working files, so the base may lack its context, or
 //! hold a twin of it at another line; then the working tree is the better witness.
 
-use std::cell::OnceCell;
-
 use anyhow::{Result, bail};
 use bstr::{ByteSlice, ByteVec};
 
@@ -134,13 +132,7 @@ impl<'r> Trees<'r> {
     }
 
     fn onto_head(&self, applied: Applied, base_tree: ObjectId) -> Result<Fitted> {
-        let moves = OnceCell::new();
-        let renamed = |path: &RepoPath| {
-            if moves.get().is_none() {
-                let _ = moves.set(self.repo.renames(base_tree, self.committed.tree)?);
-            }
-            Ok(moves.get().and_then(|moves| moves.get(path).cloned()))
-        };
+        let renamed = |path: &RepoPath| self.repo.new_name(base_tree, self.committed.tree, path);
         let changes = patch::carry(&applied.changes, &self.committed, Onto::Commit, &renamed)?;
         Ok(Fitted { on: On::Head, merged: changes != applied.changes, changes, repairs: applied.repairs })
     }

@@ -48,22 +48,24 @@ impl Weave {
                 .filter(|line| !line.in_base())
                 .map(|line| &line.text)
                 .collect();
-            let around: Vec<&Text> = self.lines[start..end]
-                .iter()
-                .filter(|line| line.is_visible())
-                .map(|line| &line.text)
-                .collect();
-            if !added.is_empty() && around.windows(added.len()).any(|window| window == added) {
+            let around: Vec<&Line> = self.lines[start..end].iter().filter(|line| line.is_visible()).collect();
+            let is_them = |window: &&[&Line]| window.iter().map(|line| &line.text).eq(added.iter().copied());
+            let present = around.windows(added.len().max(1)).find(is_them);
+            // Lines that are here under their own mark have come back ahead of the removal that goes with them.
+            let id = |line: &Line| line.added().map(|mark| mark.id);
+            if present.is_some_and(|lines| id(lines[0]) != run.iter().find_map(|at| id(&earlier.lines[*at])))
+            {
                 continue;
             }
             let piece = Some(pieces.len());
-            let mut is_needed = !added.is_empty();
+            let mut is_needed = !added.is_empty() && present.is_none();
             // With the line before it gone, the line after it is the better guide.
             let is_adrift = run[0] > 0 && here[run[0] - 1].is_none() && end < lines.len();
             let mut next = if is_adrift || side == Side::After { end } else { start };
             for &at in run {
                 let line = &earlier.lines[at];
                 match (line.removed(), here[at]) {
+                    (None, _) if present.is_some() => {}
                     (None, _) => inserted.entry(next).or_default().push((line.clone(), piece)),
                     (Some(mark), Some(place)) => {
                         let now = &self.lines[place];

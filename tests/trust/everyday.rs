@@ -57,6 +57,8 @@ fn resolving_a_conflict_is_honest_work_and_sweeping_others_in_is_not() {
         ("merge --squash side", "commit --no-edit"),
         ("cherry-pick side~", "cherry-pick --continue"),
         ("rebase side", "rebase --continue"),
+        ("rebase --apply side", "rebase --continue"),
+        ("format-patch -1 --stdout side~ | git am -3", "am --continue"),
     ] {
         let repo = diverged();
         repo.sh("sed -i 's/^5$/main/' b; git commit -qam clash").ok();
@@ -72,6 +74,30 @@ fn resolving_a_conflict_is_honest_work_and_sweeping_others_in_is_not() {
         assert_eq!(repo.committed("b"), numbers(&[(5, "both")]));
         assert_eq!(repo.changes("n"), ["owned alice +1 created"], "{begin}");
     }
+}
+
+#[test]
+fn a_conflict_that_its_own_command_resolves_is_that_agents_to_commit() {
+    for (begin, finish) in [
+        ("merge side", "commit -qa --no-edit"),
+        ("cherry-pick side~", "commit -qa --no-edit"),
+        ("rebase side", "commit -qa --no-edit"),
+        ("format-patch -1 --stdout side~ | git am -3", "add b; git am --continue"),
+    ] {
+        for resolve in ["sed -i '/^<<</,/^===/d;/^>>>/d' b", "sed -i '/^[<=>]/d' b"] {
+            let repo = diverged();
+            repo.sh("sed -i 's/^5$/main/' b; git commit -qam clash").ok();
+            repo.agent("bob").run(&format!("! git {begin} && {resolve}"));
+            repo.agent("bob").run(&format!("git {finish}"));
+        }
+    }
+    let repo = diverged();
+    repo.sh("git config rerere.enabled true; sed -i 's/^5$/main/' b; git commit -qam clash; ! git merge side
+             sed -i '/^[<=>]/d' b; git commit -qa --no-edit; git reset -q --hard HEAD~")
+        .ok();
+    repo.agent("bob").run("! git merge side");
+    repo.agent("bob").run("git commit -qa --no-edit");
+    assert_eq!(repo.committed("b"), numbers(&[(5, "main\nside")]));
 }
 
 #[test]

@@ -150,3 +150,69 @@ fn a_hook_that_tidies_anothers_line_leaves_it_hers() {
     assert_eq!(repo.read("a"), numbers(&[(2, "Hers")]));
     assert_eq!(repo.changes("a"), ["owned alice +2 -2"]);
 }
+
+/// Alice has replaced line 5, and branch `side` has too.
+fn clashing() -> TestRepo {
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc side; sed -i s/^5$/up/ a; git commit -qam up; git switch -q main").ok();
+    repo.agent("alice").run("sed -i s/^5$/hers/ a");
+    repo
+}
+
+#[test]
+fn a_replacement_that_wins_a_conflict_is_never_committed_by_halves() {
+    const TAKE: &str = "git checkout -q --theirs a; git reset -q";
+    for script in [
+        vec!["git stash -q; git merge -q side; ! git stash pop".to_owned(), TAKE.to_owned()],
+        vec![
+            "git switch -q --merge side".to_owned(),
+            "sed -i '/^<<</,/^===/d;/^>>>/d' a; git reset -q".to_owned(),
+        ],
+        vec![format!("git merge -q --autostash side; {TAKE}")],
+        vec!["git stash -q".to_owned(), "git merge -q side".to_owned(), format!("! git stash pop; {TAKE}")],
+    ] {
+        for resolver in ["alice", "bob"] {
+            let repo = clashing();
+            for step in &script {
+                repo.agent(resolver).run(step);
+            }
+            if resolver == "alice" {
+                assert_eq!(repo.changes("a"), ["owned alice +5 -5"], "{script:?}");
+                continue;
+            }
+            repo.refuses(|| repo.agent("alice").commit());
+            repo.refuses(|| repo.agent("bob").saiguard(&["commit", "--shared", "-m", "half"]));
+            repo.agent("alice").saiguard(&["commit", "--shared", "-m", "whole"]).ok();
+            assert_eq!(repo.committed("a"), numbers(&[(5, "hers")]), "{script:?}");
+        }
+    }
+}
+
+#[test]
+fn backing_out_of_a_conflict_brings_the_whole_replacement_back() {
+    for (conflict, way_back) in [
+        ("git stash -q; git merge -q side; ! git stash pop", "git reset -q --hard; git stash branch other"),
+        ("git merge -q --autostash side", "git reset -q --hard HEAD~; git stash pop"),
+        (
+            "git switch -q --merge side",
+            "git reset -q --hard; git switch -q main; saiguard rescue --agent alice --restore",
+        ),
+    ] {
+        let repo = clashing();
+        repo.sh(&format!("{conflict}; saiguard status; {way_back}")).ok();
+        assert_eq!(repo.changes("a"), ["owned alice +5 -5"], "{conflict}");
+    }
+    let repo = clashing();
+    repo.sh("git checkout -q a; saiguard status; git merge -q side").ok();
+    repo.saiguard(&["rescue", "--agent", "alice", "--restore"]).ok().says("has changed since");
+}
+
+#[test]
+fn a_stashed_new_file_follows_its_renamed_folder() {
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc side; git mv d e; git commit -qm move; git switch -q main").ok();
+    repo.agent("alice").run("echo hers > d/n; git add d/n");
+    repo.sh("git stash -q; git merge -q side").ok();
+    repo.agent("bob").run("! git stash pop; git add -A");
+    assert_eq!(repo.changes("e/n"), ["owned alice +1 created"]);
+}

@@ -90,7 +90,7 @@ impl Layout {
             bail!(
                 Failure::cannot_run(format!("core.hooksPath ('{shown}') {why}, so nothing was installed"))
                     .hint(format!("give this repository hooks of its own with `git config core.hooksPath {own}`, then install again"))
-                    .hint("or call `saiguard hook <name> -- \"$@\"` from your pre-commit, prepare-commit-msg, post-commit and post-rewrite hooks")
+                    .hint("or call `saiguard hook <name> -- \"$@\"` from your pre-commit, prepare-commit-msg, post-commit, post-rewrite and pre-applypatch hooks")
             );
         }
         let layout = Self::of_folder(repo, &folder)?;

@@ -24,10 +24,12 @@ pub enum Hook {
     PrepareCommitMsg,
     PostCommit,
     PostRewrite,
+    PreApplypatch,
 }
 
 impl Hook {
-    pub const ALL: [Self; 4] = [Self::PreCommit, Self::PrepareCommitMsg, Self::PostCommit, Self::PostRewrite];
+    pub const ALL: [Self; 5] =
+        [Self::PreCommit, Self::PrepareCommitMsg, Self::PostCommit, Self::PostRewrite, Self::PreApplypatch];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -35,6 +37,7 @@ impl Hook {
             Self::PrepareCommitMsg => "prepare-commit-msg",
             Self::PostCommit => "post-commit",
             Self::PostRewrite => "post-rewrite",
+            Self::PreApplypatch => "pre-applypatch",
         }
     }
 }

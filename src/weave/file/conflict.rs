@@ -172,6 +172,16 @@ impl FileWeave {
         (!closed.is_empty()).then_some(Resolved(closed))
     }
 
+    /// The changes that had lines in the `resolved` conflicts.
+    pub fn changes_in(&self, resolved: &Resolved) -> BTreeSet<ChangeId> {
+        self.weave.marks().filter(|mark| !mark.needs.is_disjoint(&resolved.0)).map(|mark| mark.id).collect()
+    }
+
+    /// Whether the base sets out a conflict, as the result of a pending merge may.
+    pub fn has_conflicted_base(&self) -> bool {
+        !regions(&self.weave.version(&|_| false).cloned().collect::<Vec<_>>()).is_empty()
+    }
+
     /// Like `restore`, for changes whose added lines stood in a conflict: they are whole again if `content` has them so.
     pub fn restore_resolved(
         &mut self,

@@ -2,6 +2,7 @@
 
 mod conflict;
 mod content;
+mod displaced;
 mod history;
 mod loss;
 mod observe;
