@@ -25,6 +25,13 @@ if [ -d "$rebase" ] && [ ! -e "$rebase/stopped-sha" ] && ! combines; then
     esac
 fi
 
+# `pre-commit` has just passed this very index for this very git, and has left a link to it.
+pass=${GIT_DIR:-.git}/saiguard/passed/$PPID
+if [ "$hook" = prepare-commit-msg ] && [ "$GIT_INDEX_FILE" -ef "$pass" ] && [ ! -e "$pass.used" ] && true >"$pass.used"; then
+    if [ -x "$kept" ]; then exec "$kept" "$@"; fi
+    exit 0
+fi
+
 binary=@BINARY@
 if [ ! -x "$binary" ] && ! binary=$(command -v saiguard); then
     echo "error: saiguard is no longer installed, but its $hook hook still is" >&2

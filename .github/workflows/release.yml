@@ -27,7 +27,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup target add "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
+      - name: Build
+        # A static binary starts faster, and runs on any distribution.
+        run: |
+          flags=(); if [ "$RUNNER_OS" = Linux ]; then flags=(-C target-feature=+crt-static); fi
+          cargo rustc --locked --release --target "$TARGET" --bin saiguard -- "${flags[@]}"
       - name: Pack
         run: |
           name="saiguard-$GITHUB_REF_NAME-$TARGET"

@@ -7,7 +7,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::command::records;
-use super::{GitCommand, Repo};
+use super::{GitCommand, Repo, Running};
 use crate::model::{Entry, FileMode, ObjectId, RepoPath};
 
 /// One path's entry before and after. Renames appear as a removal and a creation.
@@ -35,8 +35,17 @@ const RAW: [&str; 5] = ["--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-
 impl Repo {
     /// What a commit from `index` would change in `tree`. One index load.
     pub fn staged(&self, index: &Path, tree: ObjectId) -> Result<Vec<PathChange>> {
+        raw_changes(self.staged_command(index, tree))
+    }
+
+    pub fn start_staged(&self, index: &Path, tree: ObjectId) -> Running<Vec<PathChange>> {
+        let command = self.staged_command(index, tree);
+        Running::start(|| raw_changes(command))
+    }
+
+    fn staged_command(&self, index: &Path, tree: ObjectId) -> GitCommand {
         let command = self.git(["diff-index", "--cached", "--ita-invisible-in-index"]);
-        raw_changes(command.args(RAW).arg(tree.to_string()).arg("--").index(index))
+        command.args(RAW).arg(tree.to_string()).arg("--").index(index)
     }
 
     pub fn tree_changes(&self, old: ObjectId, new: ObjectId) -> Result<Vec<PathChange>> {
@@ -73,15 +82,32 @@ impl Repo {
 
     /// Every path that is staged, modified or untracked, within `folders` if any are given. One index load.
     pub fn dirty_paths(&self, folders: &[RepoPath]) -> Result<Vec<DirtyPath>> {
+        self.finish_dirty_paths(self.status_command(folders).output(), folders)
+    }
+
+    /// `meanwhile` runs while git looks at the tree.
+    pub fn dirty_paths_during<T>(
+        &self,
+        folders: &[RepoPath],
+        meanwhile: impl FnOnce() -> Result<T>,
+    ) -> Result<(Vec<DirtyPath>, T)> {
+        let command = self.status_command(folders);
+        let status = Running::start(|| command.output());
+        let made = meanwhile()?;
+        Ok((self.finish_dirty_paths(status.finish(), folders)?, made))
+    }
+
+    fn status_command(&self, folders: &[RepoPath]) -> GitCommand {
         // `normal` keeps git's untracked cache in use, which `all` would bypass.
-        let status = || {
-            self.git(["--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames"])
-                .args(["--untracked-files=normal", "--ignore-submodules=dirty"])
-                .paths(folders)
-                .output()
-        };
+        self.git(["--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames"])
+            .args(["--untracked-files=normal", "--ignore-submodules=dirty"])
+            .paths(folders)
+    }
+
+    fn finish_dirty_paths(&self, listing: Result<Vec<u8>>, folders: &[RepoPath]) -> Result<Vec<DirtyPath>> {
         // Git maps large files into memory, and dies if someone truncates one while it is comparing it.
-        let listing = status().or_else(|_| status()).or_else(|_| status())?;
+        let again = |_| self.status_command(folders).output();
+        let listing = listing.or_else(again).or_else(again)?;
         let mut dirty = Vec::new();
         let mut new_folders = Vec::new();
         for record in records(&listing) {

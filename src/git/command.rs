@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, anyhow};
 use bstr::ByteSlice;
@@ -18,6 +19,19 @@ pub const REPOSITORY_VARIABLES: [&str; 5] =
 pub struct GitCommand {
     command: Command,
     input: Option<Vec<u8>>,
+}
+
+/// Work that waits for git while we do something else.
+pub struct Running<T>(JoinHandle<Result<T>>);
+
+impl<T: Send + 'static> Running<T> {
+    pub(super) fn start(work: impl FnOnce() -> Result<T> + Send + 'static) -> Self {
+        Self(std::thread::spawn(work))
+    }
+
+    pub fn finish(self) -> Result<T> {
+        self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
 }
 
 impl GitCommand {

@@ -2,24 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::Read;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
 use super::Repo;
 use super::command::records;
 use crate::model::{Entry, Failure, ObjectId, RepoPath, printable};
-use crate::platform::FileStamp;
 
 const PATIENCE: Duration = Duration::from_secs(10);
-
-/// Differs after any change to an index. The checksum alone will not do, since git can be told to leave it out.
-#[derive(PartialEq, Eq, Serialize, Deserialize)]
-pub struct IndexVersion(FileStamp, [u8; 20]);
 
 impl Repo {
     /// Waits a bounded time for whoever holds the shared index. Their lock is never removed.
@@ -55,14 +49,6 @@ impl Repo {
         let mut header = [0; 12];
         let _ = File::open(self.shared_index()).and_then(|mut index| index.read_exact(&mut header));
         u32::from_be_bytes([header[8], header[9], header[10], header[11]])
-    }
-
-    /// `None` if there is no such index.
-    pub fn index_version(index: &Path) -> Option<IndexVersion> {
-        let mut file = File::open(index).ok()?;
-        let mut checksum = [0; 20];
-        file.seek(SeekFrom::End(-20)).and_then(|_| file.read_exact(&mut checksum)).ok()?;
-        Some(IndexVersion(FileStamp::of(&file.metadata().ok()?), checksum))
     }
 
     pub fn write_tree(&self, index: &Path) -> Result<ObjectId> {

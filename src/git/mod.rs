@@ -28,13 +28,12 @@ mod tree;
 
 pub use borrowed::{Borrower, Lender};
 pub use changes::{DirtyPath, PathChange};
-pub use command::{GitCommand, REPOSITORY_VARIABLES};
+pub use command::{GitCommand, REPOSITORY_VARIABLES, Running};
 pub use committing::{NewCommit, PreparedMove, tidy_message};
 pub use contents::BlobSieve;
 pub use filters::Filters;
 pub use hooks::HooksScope;
 pub use ignoring::ignore_rule;
-pub use index::IndexVersion;
 pub use objects::{Commit, ObjectKind};
 pub use operation::Operation;
 pub use past::{Blame, Headline, LoggedCommit, Walk};

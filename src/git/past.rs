@@ -1,13 +1,12 @@
 //! Walks history: the commits of a range, and the commit behind each line of a file.
 
 use std::collections::HashMap;
-use std::thread::JoinHandle;
 
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
 use super::command::records;
-use super::{GitCommand, Repo};
+use super::{GitCommand, Repo, Running};
 use crate::model::{Failure, ObjectId, RepoPath, Timestamp, printable};
 
 /// Which commits to list.
@@ -56,16 +55,6 @@ pub struct Blame {
     /// In the file's order. Lines that no commit has are in no run.
     pub runs: Vec<BlamedRun>,
     pub commits: HashMap<ObjectId, Headline>,
-}
-
-/// A `git blame` that runs while we do something else.
-pub struct RunningBlame(JoinHandle<Result<Vec<u8>>>);
-
-impl RunningBlame {
-    pub fn finish(self) -> Result<Blame> {
-        let listing = self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok(parse_blame(&listing))
-    }
 }
 
 impl Repo {
@@ -133,9 +122,9 @@ impl Repo {
     }
 
     /// Blames `path` as `commit` has it.
-    pub fn start_blame(&self, commit: ObjectId, path: &RepoPath) -> RunningBlame {
+    pub fn start_blame(&self, commit: ObjectId, path: &RepoPath) -> Running<Blame> {
         let command = self.blame_command().arg(commit.to_string()).paths([path]);
-        RunningBlame(std::thread::spawn(|| command.output()))
+        Running::start(|| Ok(parse_blame(&command.output()?)))
     }
 
     /// Blames `content` as the next version of `path`, after HEAD and any commits being merged.

@@ -6,14 +6,14 @@ use std::path::Path;
 use std::process::{ExitCode, Stdio};
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 
 use super::check::{self, Tell};
 use super::history::{follow, trailers};
 use super::install::{self, Hook};
+use super::pass::{self, Pass};
 use super::{Workspace, own_hooks};
 use crate::config::Config;
-use crate::git::{IndexVersion, Repo};
+use crate::git::Repo;
 use crate::identity::{Caller, Identity};
 use crate::ledger::Ledger;
 use crate::model::{Actor, Failure, ObjectId};
@@ -23,25 +23,6 @@ use crate::tracker::Tracker;
 
 /// Set, to the git directory, for the hooks that `saiguard commit` runs: it has made our checks itself.
 pub const COMMITTING_VARIABLE: &str = "SAIGUARD_COMMITTING";
-
-const LAST_PASSED: &str = "last commit that passed";
-
-/// All that a verdict on what is staged rests on, for one run of `git commit`.
-#[derive(PartialEq, Eq, Serialize, Deserialize)]
-struct Attempt {
-    git: Process,
-    committer: Actor,
-    base: ObjectId,
-    index: IndexVersion,
-}
-
-impl Attempt {
-    /// `None` where the system does not tell which process that is.
-    fn current(tracker: &Tracker, me: &Identity) -> Option<Self> {
-        let (git, index) = (own_hooks::committing_git()?, Repo::index_version(&tracker.repo.commit_index())?);
-        Some(Self { git, committer: me.actor.clone(), base: tracker.base_tree(), index })
-    }
-}
 
 pub struct Invocation<'a> {
     pub hook: Hook,
@@ -55,11 +36,6 @@ pub struct Invocation<'a> {
 impl Invocation<'_> {
     fn kept(&self) -> Option<&Path> {
         self.kept.filter(|kept| install::is_runnable(kept))
-    }
-
-    /// Whether git runs our shim, and that runs nothing else.
-    fn is_alone(&self) -> bool {
-        self.kept.is_some() && self.kept().is_none()
     }
 
     fn run_kept(&self) -> Result<ExitCode> {
@@ -119,6 +95,7 @@ fn run_hook(workspace: &mut Workspace, invocation: &Invocation) -> Result<ExitCo
             sparing_the_person(workspace, invocation, pre_applypatch(workspace)).map(drop)?;
         }
         Hook::PostCommit => {
+            pass::clear(&workspace.repo);
             let recorded = workspace
                 .repo
                 .head()
@@ -166,16 +143,22 @@ fn sparing_the_person<T>(
 
 fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode> {
     let Workspace { repo, config, .. } = workspace;
+    pass::clear(repo);
+    let is_plain = invocation.kept.is_some() && !config.commit.trailers && repo.operation()?.is_none();
+    let pass = own_hooks::committing_git().filter(|_| is_plain).and_then(|git| Pass::prepare(repo, git));
     let judge = || -> Result<_> {
+        // Unless a merge is pending, HEAD's tree is the base, so git can read the index while the ledger opens.
+        let expected = repo.tree_of(repo.head()?)?;
+        let early = repo.start_staged(&repo.commit_index(), expected);
         let (mut tracker, me) = workspace.open()?;
-        // What another hook does in between may change the verdict, so it is kept only if there is none.
-        let attempt = Attempt::current(&tracker, &me).filter(|_| invocation.is_alone());
-        let changes = check::staged(&tracker)?;
+        let changes =
+            if tracker.base_tree() == expected { early.finish()? } else { check::staged(&tracker)? };
+        if pass.is_some() {
+            follow::before_commit(&tracker)?;
+        }
         check::repair_stale_entries(&mut tracker, &changes)?;
         check_amendment(&tracker, &me, &[])?;
         let verdict = check::ownership(&mut tracker, &me, &changes, false)?;
-        tracker.ledger.set(LAST_PASSED, &attempt)?;
-        tracker.save()?;
         let base = tracker.base_tree();
         drop(tracker);
         own_hooks::refuse_hiding(workspace, &me, &changes)?;
@@ -195,6 +178,7 @@ fn pre_commit(workspace: &Workspace, invocation: &Invocation) -> Result<ExitCode
     };
     if code == ExitCode::SUCCESS {
         (invocation.tell)(&report::commit::whose_went_in(&verdict.foreign));
+        pass.into_iter().for_each(Pass::grant);
     }
     Ok(code)
 }
@@ -235,16 +219,12 @@ fn judge_again(
     if me.agent().is_none() && tracker.ledger.stale_entries()?.is_empty() {
         return Ok(());
     }
-    check_amendment(&tracker, me, invocation.args)?;
-    let passed: Option<Attempt> = tracker.ledger.get(LAST_PASSED)?.flatten();
-    if passed.is_some() && passed == Attempt::current(&tracker, me) {
-        return Ok(());
-    }
     let changes = check::staged(&tracker)?;
     check::repair_stale_entries(&mut tracker, &changes)?;
     if me.agent().is_none() {
         return Ok(());
     }
+    check_amendment(&tracker, me, invocation.args)?;
     let hooks_ran = own_hooks::ran_for_this_commit(&tracker, me)?;
     check::ownership(&mut tracker, me, &changes, hooks_ran)?;
     let base = tracker.base_tree();
@@ -255,7 +235,7 @@ fn judge_again(
 
 /// Git does not tell a hook of `--amend` when a message is given, so its own command line is read.
 fn amends(hook_args: &[OsString]) -> bool {
-    match own_hooks::committing_git().map(|git| Process::arguments(&git)) {
+    match own_hooks::committing_git().map(Process::arguments) {
         Some(args) => {
             let is_value = |at: usize| ["-m", "--message", "-am", "-qm"].contains(&args[at - 1].as_str());
             (1..args.len()).any(|at| args[at].len() >= 4 && "--amend".starts_with(&args[at]) && !is_value(at))

@@ -10,6 +10,7 @@ pub mod history;
 pub mod inspect;
 pub mod install;
 mod own_hooks;
+mod pass;
 pub mod patches;
 pub mod run;
 pub mod saipen;

@@ -2,6 +2,7 @@
 //! rewrite, and keeps them from hiding others' work.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::{Result, bail};
 
@@ -19,13 +20,12 @@ pub const BEFORE_COMMIT: [&str; 3] = ["pre-commit", "prepare-commit-msg", "commi
 const LAST_RUN: &str = "own hooks ran for";
 
 /// The git process whose hook we are; `None` where the system does not tell.
-pub fn committing_git() -> Option<Process> {
-    let is_git = |process: &Process| {
-        let arguments = process.arguments();
-        let program = arguments.first().and_then(|program| Path::new(program).file_stem());
-        program.is_some_and(|name| name == "git")
+pub fn committing_git() -> Option<&'static Process> {
+    static GIT: OnceLock<Option<Process>> = OnceLock::new();
+    let is_git = |(_, arguments): &(Process, Vec<String>)| {
+        arguments.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "git")
     };
-    std::iter::successors(Process::current().parent(), Process::parent).take(8).find(is_git)
+    GIT.get_or_init(|| Process::ancestry().take(8).find(is_git).map(|(git, _)| git)).as_ref()
 }
 
 /// Runs `hook` on the `changes` staged in `index`. What it does to the files that end up staged is `agent`'s.
@@ -64,8 +64,9 @@ pub fn crediting<T>(
 /// Whether `crediting` has run for the `git commit` whose hook we are.
 pub fn ran_for_this_commit(tracker: &Tracker, me: &Identity) -> Result<bool> {
     let last: Option<(AgentName, Option<Process>)> = tracker.ledger.get(LAST_RUN)?;
-    Ok(last
-        .is_some_and(|(agent, git)| me.agent() == Some(&agent) && git.is_some() && git == committing_git()))
+    Ok(last.is_some_and(|(agent, git)| {
+        me.agent() == Some(&agent) && git.is_some() && git.as_ref() == committing_git()
+    }))
 }
 
 /// Whether anyone but the caller had, or may have had, a hand in a change.

@@ -146,3 +146,33 @@ fn a_hook_manager_that_hides_unstaged_work_changes_no_owner() {
     repo.sh("echo own > c; git add c; git commit -m own").ok();
     assert_eq!([repo.changes("a"), repo.changes("b")], [["owned alice +2"], ["owned alice +2"]]);
 }
+
+#[test]
+fn an_index_that_passed_is_judged_again_only_if_it_changes() {
+    let repo = TestRepo::new();
+    repo.write_script("../counting", "echo \"$2\" >> ../started; exec saiguard \"$@\"");
+    let hook = ".git/hooks/prepare-commit-msg";
+    repo.write(hook, repo.read(hook).replace(crate::common::BINARY, "../counting"));
+    repo.write("../started", "");
+    repo.agent("bob")
+        .run("echo his >> b; git commit -qam all; echo more >> b; git add b; git commit -qm staged");
+    assert_eq!(repo.read("../started"), "");
+    assert_eq!(repo.sh("ls .git/saiguard/passed").ok().stdout, "");
+
+    // Someone stages a line between the two hooks.
+    repo.agent("alice").run("echo hers >> a");
+    repo.write(hook, repo.read(hook).replacen("\nhook=", "\ngit add a\nhook=", 1));
+    repo.agent("bob").run("echo again >> b; git add b");
+    repo.agent("bob").git(&["commit", "-m", "his"]).exits(1).says("alice");
+}
+
+#[test]
+fn a_pass_serves_one_commit() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo hers >> a; git add a");
+    // One shell stands for two runs of git that get the same process id.
+    let script = "export GIT_INDEX_FILE=.git/index SAIGUARD_AGENT=bob; mkdir -p .git/saiguard/passed
+                  ln .git/index .git/saiguard/passed/$$
+                  .git/hooks/prepare-commit-msg x message; echo first passed; .git/hooks/prepare-commit-msg x message; true";
+    repo.sh(script).exits(1).says("first passed").says("alice");
+}

@@ -23,7 +23,7 @@ impl Manager {
             Self::Saipen => "# saipen pre-commit hook",
         };
         let is_writer = |manager: &Self| shim::starts_with_text(hook, marker(manager));
-        Self::ALL.into_iter().find(is_writer).filter(|_| !shim::is_ours(hook))
+        (!shim::is_ours(hook)).then(|| Self::ALL.into_iter().find(is_writer))?
     }
 
     /// Where it puts whatever it finds at `hook`.

@@ -6,6 +6,7 @@ mod portable;
 mod procfs;
 
 use std::process::Command;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -36,8 +37,9 @@ struct Entry {
 }
 
 fn our_namespace() -> Option<String> {
-    cfg!(target_os = "linux")
-        .then(|| Some(std::fs::read_link("/proc/self/ns/pid").ok()?.to_string_lossy().into_owned()))?
+    static OURS: OnceLock<Option<String>> = OnceLock::new();
+    let read = || Some(std::fs::read_link("/proc/self/ns/pid").ok()?.to_string_lossy().into_owned());
+    OURS.get_or_init(|| cfg!(target_os = "linux").then(read)?).clone()
 }
 
 impl Process {
@@ -67,8 +69,13 @@ impl Process {
 
     /// The processes above ours with their command lines, nearest first.
     pub fn ancestry() -> impl Iterator<Item = (Self, Vec<String>)> {
-        let above = std::iter::successors(Self::current().parent(), Self::parent).take(MOST_ANCESTORS);
-        above.map(|process| (process.clone(), process.arguments()))
+        // Most callers stop at the first, so no parent is looked up before it is asked for.
+        let mut last = Self::current();
+        let next = move || {
+            last = last.parent()?;
+            Some((last.clone(), last.arguments()))
+        };
+        std::iter::from_fn(next).take(MOST_ANCESTORS)
     }
 
     /// Whether its id means anything to us.

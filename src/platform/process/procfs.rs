@@ -1,10 +1,15 @@
 //! Linux's `/proc`, read directly because hooks ask at every tool call.
 
+use std::fs::File;
+use std::io::Read;
+
 use super::Entry;
 
 pub fn entry(pid: u32) -> Option<Entry> {
-    let text = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let text = String::from_utf8_lossy(&text);
+    // The file gives no size, so reading it to its end would take half a dozen calls.
+    let mut start = [0; 1024];
+    let length = File::open(format!("/proc/{pid}/stat")).and_then(|mut file| file.read(&mut start)).ok()?;
+    let text = String::from_utf8_lossy(&start[..length]);
     // The command's name comes before these fields, and may hold anything.
     let fields: Vec<&str> = text.rsplit_once(") ")?.1.split(' ').take(20).collect();
     Some(Entry {
