@@ -5,17 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use serde_json::json;
 
 use super::{Cli, Globals, terminal};
 use crate::git::Repo;
 use crate::harness::Host;
-use crate::model::printable;
-use crate::ops::agent::wiring;
 use crate::ops::git_hook::{self, Invocation};
-use crate::ops::install::{self, Hook};
+use crate::ops::install::Hook;
+use crate::ops::setup;
 use crate::report::agent::wiring::{Wiring, WiringState};
-use crate::{report, sandbox, verify};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -61,40 +58,16 @@ pub enum Command {
 pub fn run(command: Command, globals: &Globals) -> Result<ExitCode> {
     match command {
         Command::Install { agent } => {
-            let workspace = globals.workspace()?;
-            let hooks = install::install_hooks(&workspace)?;
-            let agents = wiring::wire(&workspace.repo, &agent)?;
-            let proposal =
-                workspace.config.verify.checks.is_empty().then(|| verify::propose(workspace.repo.root()));
-            globals.answer(
-                || json!({ "hooks": hooks, "agents": agents, "proposed_verify": proposal }),
-                || {
-                    report::install::text(&hooks, workspace.repo.root())
-                        + &agents.iter().map(report::agent::wiring::text).collect::<String>()
-                        + &report::patches::proposal(proposal.as_ref())
-                },
-            )?;
+            let installed = setup::install(&globals.workspace()?, &agent)?;
+            globals.answer(|| &installed, || installed.text())?;
             let is_unusable = |wiring: &Wiring| wiring.state != WiringState::Wired;
             // An agent that was merely found may be one that the user does not run here.
-            let failed = !agent.is_empty() && agents.iter().any(is_unusable);
+            let failed = !agent.is_empty() && installed.agents.iter().any(is_unusable);
             Ok(ExitCode::from(if failed { 2 } else { 0 }))
         }
         Command::Uninstall => {
-            let repo = Repo::current()?;
-            let sandbox =
-                sandbox::remove(&repo)?.map(|folder| printable(folder.as_os_str().as_encoded_bytes()));
-            let (hooks, agents) = (install::uninstall_hooks(&repo)?, wiring::unwire(&repo)?);
-            globals.answer(
-                || json!({ "hooks": hooks, "agents": agents, "sandbox": sandbox }),
-                || {
-                    let text = report::install::text(&hooks, repo.root())
-                        + &agents.iter().map(report::agent::wiring::text).collect::<String>()
-                        + &sandbox
-                            .as_ref()
-                            .map_or_else(String::new, |folder| format!("Removed the sandbox in {folder}.\n"));
-                    if text.is_empty() { "saiguard was not installed here.\n".to_owned() } else { text }
-                },
-            )
+            let removed = setup::uninstall(&Repo::current()?)?;
+            globals.answer(|| &removed, || removed.text())
         }
         Command::Doctor { fix } => {
             let diagnosis = crate::ops::doctor::diagnose(globals.acting_as.as_deref(), fix)?;

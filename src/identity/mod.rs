@@ -94,7 +94,8 @@ pub fn set_role(ledger: &Ledger, own: &AgentName, role: Option<&AgentName>) -> R
 }
 
 impl Identity {
-    fn bare(actor: Actor, reason: &str) -> Self {
+    /// With no family and no hooks.
+    pub fn bare(actor: Actor, reason: &str) -> Self {
         Self {
             actor,
             reason: reason.to_owned(),

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::agent::wiring::{self, Wiring};
 use super::style::{DIM, GOOD, paint};
 use crate::model::printable;
+use crate::verify::Proposal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,7 +26,41 @@ pub struct HookOutcome {
     pub kept: Option<PathBuf>,
 }
 
-pub fn text(outcomes: &[HookOutcome], root: &Path) -> String {
+#[derive(Serialize)]
+pub struct Installed {
+    pub hooks: Vec<HookOutcome>,
+    pub agents: Vec<Wiring>,
+    pub proposed_verify: Option<Proposal>,
+    #[serde(skip)]
+    pub root: PathBuf,
+}
+
+#[derive(Serialize)]
+pub struct Uninstalled {
+    pub hooks: Vec<HookOutcome>,
+    pub agents: Vec<Wiring>,
+    /// The folder that was removed.
+    pub sandbox: Option<String>,
+    #[serde(skip)]
+    pub root: PathBuf,
+}
+
+impl Installed {
+    pub fn text(&self) -> String {
+        lines(&self.hooks, &self.agents, &self.root)
+            + &super::patches::proposal(self.proposed_verify.as_ref())
+    }
+}
+
+impl Uninstalled {
+    pub fn text(&self) -> String {
+        let mut text = lines(&self.hooks, &self.agents, &self.root);
+        text.extend(self.sandbox.iter().map(|folder| format!("Removed the sandbox in {folder}.\n")));
+        if text.is_empty() { "saiguard was not installed here.\n".to_owned() } else { text }
+    }
+}
+
+fn lines(outcomes: &[HookOutcome], agents: &[Wiring], root: &Path) -> String {
     let shown =
         |path: &Path| printable(path.strip_prefix(root).unwrap_or(path).as_os_str().as_encoded_bytes());
     let line = |outcome: &HookOutcome| {
@@ -40,5 +76,5 @@ pub fn text(outcomes: &[HookOutcome], root: &Path) -> String {
         };
         format!("{} {}{kept}\n", paint(style, verb), shown(&outcome.path))
     };
-    outcomes.iter().map(line).collect()
+    outcomes.iter().map(line).chain(agents.iter().map(wiring::text)).collect()
 }

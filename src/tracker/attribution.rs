@@ -56,6 +56,13 @@ fn is_hook_of(call: &Call, runs: &[&Call]) -> bool {
 
 const PROMPT_REPORT: Duration = Duration::from_secs(2);
 
+/// How far those who were acting may call a change their own.
+enum Claim {
+    Full,
+    Presumed,
+    None,
+}
+
 /// What is asked about a path.
 #[derive(Clone, Copy, PartialEq)]
 enum Question {
@@ -172,8 +179,38 @@ impl Tracker<'_> {
             None if behind.is_empty() => (Owner::unattributed(), Evidence::Unreported),
             None => (Owner::presumed(suspects), Evidence::Overlap),
         };
-        // What a stash, a merge or a reset brings is not its runner's work, even if we never saw who wrote it.
-        // Checking a version out may be, as may whatever else the same command line wrote.
+        let credit = match self.claim(&behind, path, question, effect, vouched) {
+            Claim::Full => self.credit(actor.clone(), evidence),
+            Claim::Presumed => self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap),
+            Claim::None => self.credit(Owner::unattributed(), Evidence::Unreported),
+        };
+        Attribution {
+            credit,
+            actor,
+            effect: effect.filter(|_| certain),
+            cause: behind
+                .last()
+                .and_then(|call| call.footprint())
+                .map(|footprint| footprint.label.clone())
+                .unwrap_or_default(),
+            unfinished: behind
+                .iter()
+                .map(|call| call.key.clone())
+                .filter(|key| !self.closing.contains(key))
+                .collect(),
+        }
+    }
+
+    /// What a stash, a merge or a reset brings is not its runner's work, even if we never saw who wrote it.
+    /// Checking a version out may be, as may whatever else the same command line wrote.
+    fn claim(
+        &self,
+        behind: &[&Call],
+        path: &RepoPath,
+        question: Question,
+        effect: Option<Effect>,
+        vouched: bool,
+    ) -> Claim {
         let restores =
             effect.is_some() && behind.iter().all(|call| effect_on(call, path).is_some_and(Effect::restores));
         let any =
@@ -193,31 +230,15 @@ impl Tracker<'_> {
         // A formatter ahead of a long test run must not claim what the person saves meanwhile.
         let formats_and_more =
             !vouched && effect == Some(Effect::Formats) && any(&|command| command.runs_unknown);
-        let credit = if formats_and_more || (imports && does_more) {
-            self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
-        } else if !restores
-            || (!imports && ((vouched && (does_more || checks_out)) || resolves || also_writes))
-        {
-            self.credit(actor.clone(), evidence)
+        let is_own = (vouched && (does_more || checks_out)) || resolves || also_writes;
+        if formats_and_more || (imports && does_more) {
+            Claim::Presumed
+        } else if !restores || (is_own && !imports) {
+            Claim::Full
         } else if does_more || (checks_out && !imports) {
-            self.credit(Owner::presumed(agents(&behind)), Evidence::Overlap)
+            Claim::Presumed
         } else {
-            self.credit(Owner::unattributed(), Evidence::Unreported)
-        };
-        Attribution {
-            credit,
-            actor,
-            effect: effect.filter(|_| certain),
-            cause: behind
-                .last()
-                .and_then(|call| call.footprint())
-                .map(|footprint| footprint.label.clone())
-                .unwrap_or_default(),
-            unfinished: behind
-                .iter()
-                .map(|call| call.key.clone())
-                .filter(|key| !self.closing.contains(key))
-                .collect(),
+            Claim::None
         }
     }
 

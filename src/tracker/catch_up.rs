@@ -6,70 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{Baseline, Tracker};
-use crate::git::{Operation, Repo};
-use crate::ledger::{CommitRecord, Seen};
+use super::Tracker;
+use super::baseline::{Baseline, Route, Way, way};
+use crate::git::Operation;
+use crate::ledger::Seen;
 use crate::model::{Actor, ChangeId, Entry, ObjectId, Owner, RepoPath};
-use crate::weave::{Conflicted, Content, FileOutline, FileWeave};
-
-/// A longer move is followed in one step, without the commits on the way.
-const MOST_COMMITS: usize = 100;
-
-#[derive(Clone)]
-pub(super) struct Route {
-    pub from: Baseline,
-    way: Way,
-}
-
-/// Commits are listed oldest first.
-#[derive(Clone, PartialEq)]
-enum Way {
-    Forward(Vec<ObjectId>),
-    Amend { old: ObjectId, new: ObjectId },
-    Back(Vec<ObjectId>),
-    Elsewhere,
-}
-
-pub(super) fn current_baseline(repo: &Repo, last: Option<Baseline>) -> Result<Baseline> {
-    let (head, merged_at) = (repo.head()?, repo.pending_merge_time());
-    // Keeping the first answer matters: a stash pop during the merge overwrites `AUTO_MERGE`.
-    if let Some(last) = last.filter(|last| (last.head, last.merged_at) == (head, merged_at)) {
-        return Ok(last);
-    }
-    let merged = if merged_at.is_some() { repo.merged_tree(head)? } else { None };
-    Ok(Baseline { head, tree: merged.map_or_else(|| repo.tree_of(head), Ok)?, merged_at })
-}
-
-/// The first-parent commits after `start`, up to `tip`, if it is that near.
-fn commits_between(repo: &Repo, start: Option<ObjectId>, tip: Option<ObjectId>) -> Option<Vec<ObjectId>> {
-    let mut commits = Vec::new();
-    let mut at = tip;
-    while at != start && commits.len() < MOST_COMMITS {
-        commits.insert(0, at?);
-        at = repo.commit(at?).ok()?.parents.first().copied();
-    }
-    (at == start).then_some(commits)
-}
-
-fn way(repo: &Repo, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<Way> {
-    if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new)
-        && let Ok(before) = repo.commit(old)
-        && let after = repo.commit(new)?
-        && before.parents == after.parents
-        // A switch to a sibling branch looks the same, but for the reflog.
-        && repo.last_move()?.map_or(before.author == after.author, |subject| subject.starts_with(b"commit (amend)"))
-    {
-        return Ok(Way::Amend { old, new });
-    }
-    let forward = commits_between(repo, old, new).map(Way::Forward);
-    match forward.or_else(|| commits_between(repo, new, old).map(Way::Back)) {
-        // Switching to an older commit undoes nothing.
-        Some(Way::Back(_)) if repo.last_move()?.is_some_and(|subject| subject.starts_with(b"checkout:")) => {
-            Ok(Way::Elsewhere)
-        }
-        way => Ok(way.unwrap_or(Way::Elsewhere)),
-    }
-}
+use crate::weave::{Conflicted, Content, FileWeave};
 
 /// Whether the working file `stayed` as it was when HEAD moved, or `followed`. A hard reset looks like a soft one
 /// from here, and a new edit may share a brace with the undone commit, so most of its lines must still be there.
@@ -101,9 +43,11 @@ impl Tracker<'_> {
             let Some(file) = (!unmoved).then(|| self.ledger.file(&row.path)).transpose()?.flatten() else {
                 continue;
             };
-            let mut carried = self.carry(file.clone(), &route, committer, &mut recorded)?;
-            if committer.is_none() {
-                self.note_displaced(file, &mut carried)?;
+            // A commit made here brings no lines from elsewhere.
+            let earlier = committer.is_none().then(|| file.clone());
+            let mut carried = self.carry(file, &route, committer, &mut recorded)?;
+            if let Some(earlier) = earlier {
+                self.note_displaced(earlier, &mut carried)?;
             }
             self.ledger.put_file(&carried, Seen::default())?;
         }
@@ -245,89 +189,5 @@ impl Tracker<'_> {
         }
         let entry = self.repo.entry(tree, file.base_path())?;
         Ok((entry.map_or(file.path(), |_| file.base_path()).clone(), entry))
-    }
-
-    /// After a reset: the undone commits' changes under their recorded owners, then those of `file`.
-    fn undo_commits(&mut self, file: &FileWeave, route: &Route) -> Result<Option<FileWeave>> {
-        let Way::Back(commits) = &route.way else { return Ok(None) };
-        let mut undone = file.clone();
-        for commit in commits.iter().rev() {
-            let Some(earlier) = self.committed_file(*commit, undone.base_path())?.then(&undone) else {
-                return Ok(None);
-            };
-            undone = earlier;
-        }
-        let fits = self.repo.entry(self.baseline.tree, undone.base_path())? == undone.base();
-        Ok(fits.then_some(undone))
-    }
-
-    /// What `commit` did to the file that it has at `path`. Lines with no record are unattributed.
-    pub fn committed_file(&mut self, commit: ObjectId, path: &RepoPath) -> Result<FileWeave> {
-        let details = self.repo.commit(commit)?;
-        let parent = details.parents.first().copied();
-        let before = self.repo.tree_of(parent)?;
-        let content = self.stored(self.repo.entry(details.tree, path)?)?.map(|(_, content)| content);
-        let files = self.ledger.commit_record(commit)?.map(|record| record.files).unwrap_or_default();
-        if let Some(outline) = files.into_iter().find(|outline| outline.path == *path)
-            && outline.base == self.repo.entry(before, outline.origin.as_ref().unwrap_or(path))?
-            && let base = self.stored(outline.base)?.map(|(_, content)| content)
-            && let Some(file) = outline.between(base, content.clone())
-        {
-            return Ok(file);
-        }
-        let credit = self.unknown_mark(parent).credit;
-        Ok(self.clean_file(before, path)?.changed_to(content, &credit, &mut self.ids))
-    }
-
-    fn record_commits(
-        &mut self,
-        route: &Route,
-        mut recorded: BTreeMap<ObjectId, Vec<FileWeave>>,
-    ) -> Result<()> {
-        let mut inherited = Vec::new();
-        if let Way::Amend { old, new } = route.way {
-            // The amended commit's own changes come first.
-            let added = recorded.entry(new).or_default();
-            for file in added.iter_mut() {
-                *file =
-                    self.committed_file(old, file.base_path())?.then(file).unwrap_or_else(|| file.clone());
-            }
-            for outline in self.ledger.commit_record(old)?.into_iter().flat_map(|record| record.files) {
-                if !added.iter().any(|file| *file.path() == outline.path || *file.base_path() == outline.path)
-                {
-                    inherited.extend(self.amended(old, new, &outline.path)?);
-                }
-            }
-        }
-        for (commit, files) in recorded {
-            let mut files: Vec<FileOutline> = files.into_iter().map(|file| file.outline()).collect();
-            files.append(&mut inherited);
-            if !files.is_empty() && self.ledger.commit_record(commit)?.is_none() {
-                let base_head = self.repo.commit(commit)?.parents.first().copied();
-                self.ledger.put_commit_record(
-                    commit,
-                    &CommitRecord { base_head, committer: None, at: self.now, files },
-                )?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The record of a file that no agent touched between a commit and its amendment.
-    fn amended(&mut self, old: ObjectId, new: ObjectId, path: &RepoPath) -> Result<Option<FileOutline>> {
-        let mut file = self.committed_file(old, path)?;
-        let content =
-            self.stored(self.repo.entry(self.repo.commit(new)?.tree, path)?)?.map(|(_, content)| content);
-        let credit = self.unknown_mark(Some(old)).credit;
-        file.observe(content, crate::weave::Edit::by(&credit), &mut self.ids);
-        Ok((!file.is_clean()).then(|| file.outline()))
-    }
-
-    /// Notes who made the commit at HEAD.
-    pub fn record_committer(&mut self, commit: ObjectId, committer: &Actor) -> Result<()> {
-        let base_head = self.repo.commit(commit)?.parents.first().copied();
-        let unknown = || CommitRecord { base_head, committer: None, at: self.now, files: Vec::new() };
-        let record = self.ledger.commit_record(commit)?.unwrap_or_else(unknown);
-        self.ledger.put_commit_record(commit, &CommitRecord { committer: Some(committer.clone()), ..record })
     }
 }

@@ -4,8 +4,10 @@
 //! and before it closes. So whatever an observation finds happened while exactly those calls were open.
 
 mod attribution;
+mod baseline;
 mod calls;
 mod catch_up;
+mod committed;
 mod edits;
 mod notices;
 mod observe;
@@ -23,8 +25,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 pub use attribution::Attribution;
+use baseline::{Baseline, Route};
 pub use reassign::Target;
-use serde::{Deserialize, Serialize};
 pub use summary::FileSummary;
 pub use write::FileEdit;
 
@@ -39,15 +41,6 @@ use crate::weave::FileWeave;
 /// With fewer files than this, git lists the dirty ones in about the time that the ledger takes to open.
 const QUICKLY_LISTED: u32 = 2000;
 
-/// What uncommitted changes are measured against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Baseline {
-    head: Option<ObjectId>,
-    /// HEAD's tree or, while a merge waits to be committed, what it produced: that is nobody's work.
-    tree: ObjectId,
-    merged_at: Option<Timestamp>,
-}
-
 /// Holds the ledger's lock: keep it briefly, and never while a user's command or hook runs.
 pub struct Tracker<'r> {
     pub repo: &'r Repo,
@@ -57,7 +50,7 @@ pub struct Tracker<'r> {
     filters: Filters<'r>,
     baseline: Baseline,
     /// How the baseline has moved since the ledger's last use.
-    moved: Option<catch_up::Route>,
+    moved: Option<Route>,
     calls: Vec<Call>,
     /// The keys of the calls that end with the current observation.
     closing: Vec<String>,
@@ -84,7 +77,7 @@ impl<'r> Tracker<'r> {
         let last: Option<Baseline> = ledger.get("baseline")?;
         let ids = ledger.get("last change")?.unwrap_or_default();
         let mut tracker = Self {
-            baseline: catch_up::current_baseline(repo, last)?,
+            baseline: baseline::current(repo, last)?,
             calls: ledger.calls()?,
             filters: Filters::new(repo),
             now: Timestamp::now(),

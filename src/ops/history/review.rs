@@ -39,14 +39,7 @@ pub fn gather(workspace: &Workspace, paths: &[RepoPath], output: Option<&Path>) 
     for actor in review::actors(&files) {
         let identity = match actor.agent() {
             Some(name) => Identity::of(name, "", Some(&tracker.ledger))?,
-            None => Identity {
-                actor: Actor::Person,
-                reason: String::new(),
-                own_name: None,
-                ancestors: Vec::new(),
-                finished_subagents: Vec::new(),
-                hooked: false,
-            },
+            None => Identity::bare(Actor::Person, ""),
         };
         identities.insert(actor, identity);
     }
