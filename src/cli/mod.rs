@@ -6,6 +6,7 @@ mod commit;
 mod history;
 mod own;
 mod patches;
+mod reminders;
 mod saipen;
 mod savepoints;
 mod see;
@@ -18,7 +19,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueHint};
 use serde::Serialize;
 
 use crate::ops::Workspace;
@@ -26,6 +27,9 @@ use crate::report::failure;
 
 #[derive(Parser)]
 #[command(name = "saiguard", version, about, max_term_width = 100)]
+#[command(
+    after_help = "Examples:\n  saiguard install\n  saiguard run --as bob -- sh -c 'echo hello >> notes.md'\n  saiguard status\n  saiguard commit --as bob -m \"Say hello\""
+)]
 struct Cli {
     #[command(flatten)]
     globals: Globals,
@@ -38,10 +42,10 @@ struct Cli {
 #[command(next_help_heading = "Global options")]
 pub struct Globals {
     /// Run as if started in this directory
-    #[arg(short = 'C', value_name = "DIR", global = true)]
+    #[arg(short = 'C', value_name = "DIR", value_hint = ValueHint::DirPath, global = true)]
     directory: Option<PathBuf>,
     /// Act as this agent [default: `SAIGUARD_AGENT`, else the coding agent that runs us, else the person]
-    #[arg(long = "as", value_name = "NAME", global = true)]
+    #[arg(long = "as", value_name = "NAME", value_hint = ValueHint::Other, global = true)]
     pub acting_as: Option<String>,
     /// Print the answer as JSON
     #[arg(long, global = true)]
@@ -97,8 +101,10 @@ pub fn main() -> ExitCode {
     if let Some(code) = agent_hook::intercept() {
         return code;
     }
-    dispatch(Cli::parse()).unwrap_or_else(|error| {
-        let failure = failure::from_error(&error);
+    let cli = Cli::parse();
+    let acting_as = cli.globals.acting_as.clone();
+    dispatch(cli).unwrap_or_else(|error| {
+        let failure = reminders::add(failure::from_error(&error), acting_as.as_deref());
         let rendered = error.downcast_ref::<failure::Rendered>().map(|rendered| rendered.0.clone());
         terminal::tell(&rendered.unwrap_or_else(|| failure::text(&failure)));
         ExitCode::from(if failure.is_refusal() { 1 } else { 2 })

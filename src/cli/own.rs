@@ -42,6 +42,7 @@ pub enum Command {
         /// Why; a connected coding agent needs one to take unattributed lines
         #[arg(long)]
         reason: Option<String>,
+        /// Files, folders or lines, as in src/lib.rs:10-14; needed unless --from is given
         #[arg(value_name = "PATH[:LINES]", required_unless_present = "from")]
         targets: Vec<PathBuf>,
     },
@@ -51,6 +52,7 @@ pub enum Command {
         /// Only the presumed changes, and none that you own
         #[arg(long)]
         presumed: bool,
+        /// Files, folders or lines, as in src/lib.rs:10-14
         #[arg(value_name = "PATH[:LINES]", required = true)]
         targets: Vec<PathBuf>,
     },
@@ -65,6 +67,7 @@ pub enum Command {
         /// For the person: hand over this agent's changes only
         #[arg(long, value_name = "AGENT")]
         from: Option<AgentName>,
+        /// Files, folders or lines [default: all your own changes, which for the person are the unattributed ones]
         #[arg(value_name = "PATH[:LINES]")]
         targets: Vec<PathBuf>,
     },

@@ -20,7 +20,13 @@ use crate::verify::{On, Outcome, Progress, Verdict};
 #[command(defer = true)]
 pub enum Command {
     /// List, test and apply sub-agents' patches
-    #[command(subcommand, after_help = "Examples:\n  saiguard patch list\n  saiguard patch apply PY-001")]
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  saiguard patch verify fix.diff\n  saiguard patch apply fix.diff\n\n\
+        A SAIPEN sub edits copies in its pen, and hands the patch in through its OUTBOX:\n  saiguard init\n  \
+        saiguard sub spawn saipython\n  saiguard sub pen saipython src/app.py\n  saiguard patch cut saipython\n  \
+        saiguard patch list\n  saiguard patch apply PY-001"
+    )]
     Patch(PatchCommand),
     /// Run the project's checks on HEAD plus your changes alone
     #[command(

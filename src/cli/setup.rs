@@ -21,7 +21,7 @@ pub enum Command {
     #[command(after_help = "Examples:\n  saiguard install\n  saiguard install --agent claude --agent codex")]
     Install {
         /// Connect this coding agent only: claude, codex, gemini, cursor, copilot or opencode
-        #[arg(long, value_name = "NAME")]
+        #[arg(long, value_name = "NAME", value_hint = clap::ValueHint::Other)]
         agent: Vec<Host>,
     },
     /// Remove saiguard's hooks, and put back those that were there
@@ -35,9 +35,7 @@ pub enum Command {
         fix: bool,
     },
     /// Print completions for a shell
-    #[command(
-        after_help = "Example:\n  saiguard completions bash > ~/.local/share/bash-completion/completions/saiguard"
-    )]
+    #[command(after_help = "Example, for ~/.bashrc:\n  source <(saiguard completions bash)")]
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
     #[command(after_help = "Example:\n  saiguard man ~/.local/share/man/man1")]

@@ -98,18 +98,9 @@ fn list_work(workspace: &Workspace, query: &Query, globals: &Globals) -> Result<
 }
 
 fn restore_work(workspace: &Workspace, query: &Query, globals: &Globals) -> Result<ExitCode> {
-    let ((restored, blocked), now) = (rescue::restore(workspace, query)?, Timestamp::now());
-    let text = || {
-        if restored.is_empty() {
-            "Nothing was restored.\n".to_owned()
-        } else {
-            format!("Restored:\n{}", list_text(&restored, now))
-        }
-    };
-    globals.answer(
-        || json!({ "restored": list_json(&restored, false), "blocked": list_json(&blocked, false) }),
-        text,
-    )?;
+    let (rescued, now) = (rescue::restore(workspace, query)?, Timestamp::now());
+    globals.answer(|| rescued.json(), || rescued.text(now))?;
+    let blocked = rescued.blocked;
     if let Some(first) = blocked.first() {
         bail!(
             Failure::refused("some work cannot be merged back without overwriting what is there now")

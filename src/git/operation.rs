@@ -88,6 +88,15 @@ impl Repo {
         self.git_dir().join(CURRENT_PATCH).exists()
     }
 
+    /// The paths that the index has in conflict.
+    pub fn unmerged(&self) -> Result<BTreeMap<RepoPath, FileMode>> {
+        let listing = self.git(["ls-files", "--unmerged", "-z"]).output()?;
+        let entry = |row: &[u8]| {
+            Some((RepoPath::new(row.split_once_str("\t")?.1), FileMode::from_octal(row.get(..6)?)?))
+        };
+        Ok(records(&listing).filter_map(entry).collect())
+    }
+
     /// `git am` does not name its result. It starts from a clean index, so that is what the index has for the patch's
     /// files, and the working tree for those in conflict.
     fn patched_tree(&self, head: Option<ObjectId>) -> Result<ObjectId> {
@@ -106,14 +115,8 @@ impl Repo {
             .filter(|change| named.contains(&change.path))
             .map(|change| (change.path, change.new))
             .collect();
-        for row in records(&self.git(["ls-files", "--unmerged", "-z"]).output()?) {
-            if let Some((details, name)) = row.split_once_str("\t")
-                && let Some(mode) =
-                    details.get(..6).and_then(FileMode::from_octal).filter(|mode| mode.is_file())
-                && let path = RepoPath::new(name)
-                && !edits.contains_key(&path)
-                && self.absolute(&path).is_file()
-            {
+        for (path, mode) in self.unmerged()? {
+            if mode.is_file() && self.absolute(&path).is_file() {
                 let id = self.store_working_file(&path)?;
                 edits.insert(path, Some(Entry { mode, id }));
             }

@@ -6,6 +6,7 @@ use crate::identity::Identity;
 use crate::ledger::{AgentState, CommitRecord, Standing};
 use crate::model::{Actor, AgentName, Failure, Owner, State, Timestamp, shell_word};
 use crate::tracker::FileSummary;
+use crate::weave::Change;
 
 pub const COMMIT_OWN: &str = "commit only your own lines with `saiguard commit -m <message>`";
 
@@ -69,16 +70,19 @@ pub fn during(operation: Option<Operation>, mut refusal: Failure) -> Failure {
 pub fn with_ways_out(mut failure: Failure, me: &Identity, files: &[FileSummary]) -> Failure {
     let first = |state: State| {
         let is_it = |owner: &Owner| owner.state() == state && owner.involves(&me.actor);
-        files.iter().find(|file| file.changes.iter().any(|change| is_it(change.owner())))
+        files
+            .iter()
+            .find_map(|file| Some((file, file.changes.iter().map(Change::owner).find(|owner| is_it(owner))?)))
     };
-    if let Some(file) = first(State::Shared) {
-        let path = shell_word(file.path.as_bytes());
+    if let Some((file, owner)) = first(State::Shared) {
         failure = failure.hint("`saiguard commit --shared -m <message>` also takes the lines that you share, and credits their co-authors");
+        let other = owner.agents().into_iter().find(|agent| me.agent() != Some(agent));
+        let (other, path) = (other.map_or("person", AgentName::as_str), shell_word(file.path.as_bytes()));
         failure = failure.hint(format!(
-            "to leave such a line to its co-author instead, `saiguard disclaim {path}:<line>`"
+            "or leave such a line to its co-author with `saiguard give {other} {path}:<line>`"
         ));
     }
-    if let Some(file) = first(State::Presumed) {
+    if let Some((file, _)) = first(State::Presumed) {
         let path = shell_word(file.path.as_bytes());
         failure = failure.hint(format!("if you wrote a presumed change, say so with `saiguard claim {path} --presumed`; if not, `saiguard disclaim {path} --presumed`"));
     }

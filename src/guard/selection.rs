@@ -23,6 +23,8 @@ pub struct Selection<'a> {
     /// The paths that the caller gave; none means the whole tree.
     pub paths: &'a [RepoPath],
     pub agents: &'a [Standing],
+    /// A folder whose common files all go in, because the commit is the first to hold any of it.
+    pub founded: Option<&'a RepoPath>,
 }
 
 impl Selection<'_> {
@@ -30,7 +32,8 @@ impl Selection<'_> {
     fn takes_whole(&self, file: &FileSummary) -> bool {
         let named = || self.paths.iter().any(|path| !path.is_root() && file.path.is_within(path));
         let touched = || file.changes.iter().any(|change| change.owner().involves(&self.me.actor));
-        file.common && (self.reach == Reach::All || named() || touched())
+        let founded = self.founded.is_some_and(|folder| file.path.is_within(folder));
+        file.common && (self.reach == Reach::All || founded || named() || touched())
     }
 
     fn takes_work_of(&self, owner: &Owner) -> bool {

@@ -205,7 +205,7 @@ impl Carrier<'_> {
         if let Some(file) = &mut file {
             file.reassign(&Lines::All, &mut |mark| {
                 let (id, needs) = (renumbered(&mark.id), mark.needs.iter().map(&mut renumbered).collect());
-                Some(Mark { id, needs, credit: mark.credit.clone() })
+                Some(Mark { needs, ..Mark::new(id, mark.credit.clone()) })
             });
         }
         Ok(file)

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::calls::EXPIRY;
 use super::{Call, Ledger, from_json};
 use crate::harness::Host;
-use crate::model::{AgentName, Failure, Timestamp};
+use crate::model::{AgentName, Failure, Owner, Timestamp};
 use crate::platform::Process;
 
 pub(super) const TABLES: &str = "
@@ -143,6 +143,16 @@ impl Ledger {
         }
     }
 
+    /// Puts on record those of `owner`'s agents that are not.
+    pub fn enrol(&self, owner: &Owner, now: Timestamp) -> Result<()> {
+        for name in owner.agents() {
+            if self.agent(name)?.is_none() {
+                self.put_agent(&AgentRecord::new(name.clone(), now))?;
+            }
+        }
+        Ok(())
+    }
+
     /// By name.
     pub fn agents(&self) -> Result<Vec<AgentRecord>> {
         self.all("SELECT data FROM agents ORDER BY name", [], |row| from_json(row, 0))
@@ -185,7 +195,13 @@ impl Ledger {
             return Ok(agent.standing(&self.calls()?, now));
         }
         let failure = Failure::cannot_run(format!("no agent called '{name}' has worked in this tree"));
-        Err(failure.hint("list the agents with `saiguard agents`").into())
+        let distance = |known: &AgentName| strsim::damerau_levenshtein(known.as_str(), name.as_str());
+        let nearest = self.agents()?.into_iter().map(|agent| agent.name).min_by_key(distance);
+        let hint = match nearest.filter(|known| distance(known) <= 2) {
+            Some(known) => format!("did you mean {known}? `saiguard agents` lists them all"),
+            None => "list the agents with `saiguard agents`".to_owned(),
+        };
+        Err(failure.hint(hint).into())
     }
 
     /// Forgets the coding agents last seen before `before` whose name stands in no dirty file's record.

@@ -66,6 +66,11 @@ impl Ledger {
         Ok(self.db.last_insert_rowid())
     }
 
+    /// Keeps it as a draft, which is neither listed nor comes back by itself.
+    pub fn retire_loss(&self, id: LossId) -> Result<()> {
+        self.run("UPDATE losses SET draft = 1 WHERE id = ?", [id])
+    }
+
     pub fn forget_loss(&self, id: LossId) -> Result<()> {
         self.retract_notices(id)?;
         self.run("DELETE FROM losses WHERE id = ?", [id])

@@ -222,11 +222,18 @@ pub struct Mark {
     pub credit: Credit,
     /// Changes in the same file that must be committed first, or along with this one.
     pub needs: BTreeSet<ChangeId>,
+    /// It replaced lines that a commit has rewritten since, and now stands beside their successors.
+    pub displaced: bool,
 }
 
 impl Mark {
     pub fn new(id: ChangeId, credit: Credit) -> Self {
-        Self { id, credit, needs: BTreeSet::new() }
+        Self { id, credit, needs: BTreeSet::new(), displaced: false }
+    }
+
+    /// Whether git wrote it to set out a conflict, so that it is nobody's work.
+    pub fn is_scaffolding(&self) -> bool {
+        self.credit.evidence == Evidence::Conflict
     }
 
     pub fn owner(&self) -> &Owner {

@@ -41,7 +41,10 @@ impl Workspace {
     fn with_identity<'r>(&self, mut tracker: Tracker<'r>) -> Result<(Tracker<'r>, Identity)> {
         super::history::follow::rebase_so_far(&tracker)?;
         let me = self.caller.identify(Some(&tracker.ledger))?;
-        if let Some(agent) = me.agent() {
+        // A name goes on record with its first work, so that a mistyped one leaves no trace.
+        if let Some(agent) = me.agent()
+            && tracker.ledger.agent(agent)?.is_some()
+        {
             tracker.ledger.touch_agent(agent, tracker.now)?;
             tracker.save()?;
         }

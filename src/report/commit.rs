@@ -26,12 +26,13 @@ pub struct Committed {
 
 /// "alice (2 files, +12 -3), unattributed (1 file, +1 -0)".
 pub fn by_owner(files: &[FileSummary]) -> String {
-    let mut groups: BTreeMap<&Owner, Vec<_>> = BTreeMap::new();
-    for row @ (_, change) in rows(files) {
-        groups.entry(change.owner()).or_default().push(row);
+    let mut groups: BTreeMap<(bool, Option<&Owner>), Vec<_>> = BTreeMap::new();
+    for row @ (file, change) in rows(files) {
+        groups.entry((file.common, (!file.common).then(|| change.owner()))).or_default().push(row);
     }
-    let group = |(owner, rows): (&Owner, Vec<_>)| {
-        format!("{} ({})", paint(owner_style(owner), owner), totals(rows.into_iter()))
+    let group = |((_, owner), rows): ((bool, Option<&Owner>), Vec<_>)| {
+        let name = owner.map_or("common".to_owned(), |owner| paint(owner_style(owner), owner));
+        format!("{name} ({})", totals(rows.into_iter()))
     };
     groups.into_iter().map(group).collect::<Vec<_>>().join(", ")
 }

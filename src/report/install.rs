@@ -47,7 +47,9 @@ pub struct Uninstalled {
 
 impl Installed {
     pub fn text(&self) -> String {
+        let alone = "No coding agent was found: connect one with `--agent <name>`, or start any tool with `saiguard run`.\n";
         lines(&self.hooks, &self.agents, &self.root)
+            + if self.agents.is_empty() { alone } else { "" }
             + &super::patches::proposal(self.proposed_verify.as_ref())
     }
 }

@@ -8,8 +8,9 @@ use super::commit::{by_owner, listing};
 use super::status::{change_cells, rows};
 use super::style::{BOLD, DIM, WARNING, owner_style, paint};
 use super::{diff, table};
+use crate::guard::details;
 use crate::ledger::LossRecord;
-use crate::model::{Actor, State, Timestamp, printable};
+use crate::model::{Actor, Owner, State, Timestamp, printable};
 use crate::tracker::FileSummary;
 use crate::weave::Change;
 
@@ -29,13 +30,10 @@ impl Discarded {
             let _ = writeln!(text, "{} {}", paint(DIM, "Left alone:"), by_owner(&self.left));
         }
         let builds_on_mine = |change: &Change| change.depends_on.iter().any(|owner| owner.is_only(&self.me));
-        for file in self.left.iter().filter(|file| file.changes.iter().any(builds_on_mine)) {
-            let _ = writeln!(
-                text,
-                "{} others' lines in {} were built on yours",
-                paint(WARNING, "Needs a look:"),
-                file.path
-            );
+        for (file, change) in rows(&self.left).filter(|(_, change)| builds_on_mine(change)) {
+            let (heading, place) = (paint(WARNING, "Needs a look:"), details::place(file, change));
+            let _ =
+                writeln!(text, "{heading} others' lines at {place}, as numbered before, were built on yours");
         }
         text
     }
@@ -51,8 +49,36 @@ pub struct Found {
     pub summary: FileSummary,
     /// False for content that was too large to keep.
     pub rescuable: bool,
-    /// It has been restored next to lines that have taken the place of those it replaced.
-    pub displaced: bool,
+    /// Whose lines have been restored next to newer ones, which took the place of those that they replaced.
+    pub displaced: Vec<Owner>,
+}
+
+pub struct Rescued {
+    pub restored: Vec<Found>,
+    /// It would overwrite what is there now.
+    pub blocked: Vec<Found>,
+    /// Earlier takes of what is there now.
+    pub superseded: Vec<Found>,
+}
+
+impl Rescued {
+    pub fn text(&self, now: Timestamp) -> String {
+        let mut text = match &self.restored[..] {
+            [] => "Nothing was restored.\n".to_owned(),
+            restored => format!("Restored:\n{}", list_text(restored, now)),
+        };
+        if !self.superseded.is_empty() {
+            text += "Left out, as dropped by their author or rewritten (`saiguard rescue <id> --restore` brings one back):\n";
+            text += &list_text(&self.superseded, now);
+        }
+        text
+    }
+
+    pub fn json(&self) -> Value {
+        let [restored, blocked, superseded] =
+            [&self.restored, &self.blocked, &self.superseded].map(|list| list_json(list, false));
+        json!({ "restored": restored, "blocked": blocked, "superseded": superseded })
+    }
 }
 
 impl Found {
@@ -95,6 +121,7 @@ pub fn list_text(list: &[Found], now: Timestamp) -> String {
             line.extend(
                 found
                     .displaced
+                    .contains(change.owner())
                     .then(|| (WARNING, "what it replaced has changed since, and stays".to_owned())),
             );
             cells.push(line);
@@ -110,7 +137,7 @@ pub fn list_json(list: &[Found], with_lines: bool) -> Value {
             object.remove("lines");
         }
         let by = super::json::owner(&record.by.owner, false);
-        let loss = json!({ "id": record.id, "at": record.by.at.rfc3339(), "by": by, "cause": record.cause, "rescuable": rescuable, "displaced": displaced });
+        let loss = json!({ "id": record.id, "at": record.by.at.rfc3339(), "by": by, "cause": record.cause, "rescuable": rescuable, "displaced": !displaced.is_empty() });
         super::json::extended(loss, file)
     };
     list.iter().map(one).collect()

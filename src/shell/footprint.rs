@@ -54,7 +54,7 @@ pub enum Import {
 pub struct Footprint {
     /// The command changes no file in the working tree.
     pub read_only: bool,
-    /// Every step that may write is a git command that restores files.
+    /// Every step that may write is a git command that restores files, or commits them.
     pub only_restores: bool,
     /// Some step runs code that we cannot see, such as a test suite. A new line in a file that the command
     /// formats may then be from that, or have been saved by someone else meanwhile.
@@ -96,7 +96,9 @@ impl Footprint {
             if let Some(import) = import_by(step) {
                 footprint.import = Some(if footprint.import.is_some() { Import::Anywhere } else { import });
             }
-            footprint.only_restores &= !survey.open_ended
+            // A commit writes files only through its hooks, which are observed by themselves.
+            footprint.only_restores &= (!survey.open_ended
+                || git_call(step).is_some_and(|git| git.verb.text() == "commit"))
                 && survey.touches.iter().all(|touch| matches!(touch.action, Action::Restore));
             // The label goes to the step most likely to have made work vanish.
             let removes =
@@ -166,9 +168,12 @@ impl Footprint {
     }
 }
 
+fn git_call(step: &Step) -> Option<GitCall> {
+    if let Step::Run(command) = step { GitCall::of(command) } else { None }
+}
+
 fn import_by(step: &Step) -> Option<Import> {
-    let Step::Run(command) = step else { return None };
-    let git = GitCall::of(command)?;
+    let git = git_call(step)?;
     let has = |wanted: &[&str]| git.args.iter().any(|word| wanted.contains(&word.text()));
     let names_stash = |word: &Word| word.text() == "stash" || word.text().contains("stash@");
     match git.verb.text() {

@@ -19,6 +19,8 @@ pub struct Attribution {
     pub actor: Owner,
     /// `None` if the command is not known to touch the path.
     pub effect: Option<Effect>,
+    /// The command also runs something that we cannot see, which may bring a stash back.
+    pub runs_unknown: bool,
     /// The command, in a few words.
     pub cause: String,
     /// The calls behind it that stay open, and so may be half-way through a write.
@@ -29,7 +31,14 @@ impl Attribution {
     /// For a change whose author is certain.
     pub fn to(credit: Credit) -> Self {
         let (actor, cause) = (credit.owner.clone(), credit.evidence.describe().to_owned());
-        Self { credit, actor, effect: Some(Effect::Writes), cause, unfinished: Vec::new() }
+        Self {
+            credit,
+            actor,
+            effect: Some(Effect::Writes),
+            runs_unknown: false,
+            cause,
+            unfinished: Vec::new(),
+        }
     }
 }
 
@@ -78,10 +87,15 @@ impl Attribution {
         self.effect.is_some_and(Effect::writes)
     }
 
+    /// Whether the command has no way to bring lost work back but to write it out.
+    pub fn only_types(&self) -> bool {
+        self.writes() && !self.runs_unknown
+    }
+
     /// Whether lines that match what was lost in `record` were typed again, rather than brought back.
     pub fn retypes(&self, record: &LossRecord) -> bool {
         match self.effect {
-            Some(Effect::Writes) => true,
+            Some(Effect::Writes) => !self.runs_unknown,
             // Whoever put another's work aside gains nothing by fetching it again.
             Some(Effect::Copies) => record.by.owner != self.actor,
             _ => false,
@@ -188,6 +202,10 @@ impl Tracker<'_> {
             credit,
             actor,
             effect: effect.filter(|_| certain),
+            runs_unknown: behind
+                .iter()
+                .filter_map(|call| call.footprint())
+                .any(|command| command.runs_unknown),
             cause: behind
                 .last()
                 .and_then(|call| call.footprint())

@@ -21,7 +21,7 @@ mod summary;
 mod update;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 pub use attribution::Attribution;
@@ -36,7 +36,7 @@ use crate::identity::Caller;
 use crate::ledger::{Call, Ledger, LossPlace};
 use crate::model::{Actor, ChangeId, Credit, Entry, Evidence, Mark, ObjectId, Owner, RepoPath, Timestamp};
 use crate::saipen;
-use crate::weave::FileWeave;
+use crate::weave::{FileWeave, Resolved};
 
 /// With fewer files than this, git lists the dirty ones in about the time that the ledger takes to open.
 const QUICKLY_LISTED: u32 = 2000;
@@ -54,8 +54,8 @@ pub struct Tracker<'r> {
     calls: Vec<Call>,
     /// The keys of the calls that end with the current observation.
     closing: Vec<String>,
-    /// Replacements that have just come to a base without the lines that they replaced.
-    displaced: BTreeSet<ChangeId>,
+    /// The conflicts that the edit in hand has closed.
+    resolved: Option<Resolved>,
     /// Loaded when the current observation first needs them.
     latest_losses: Option<Vec<LossPlace>>,
     ids: ChangeId,
@@ -83,7 +83,7 @@ impl<'r> Tracker<'r> {
             now: Timestamp::now(),
             moved: None,
             closing: Vec::new(),
-            displaced: BTreeSet::new(),
+            resolved: None,
             latest_losses: None,
             saved_ids: ids,
             repo,

@@ -87,6 +87,7 @@ impl Tracker<'_> {
         if candidates.is_empty() {
             return Ok(());
         }
+        certain.iter().try_for_each(|certain| self.ledger.enrol(&certain.actor, self.now))?;
         self.update_all(candidates, certain)?;
         self.save()
     }

@@ -63,6 +63,7 @@ impl Tracker<'_> {
                 reason: reason.map(str::to_owned),
             };
             self.ledger.log_handover(&handover)?;
+            self.ledger.enrol(&handover.to, self.now)?;
             self.tell_of(&handover)?;
             Ok(handover)
         };

@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::Tracker;
 use super::attribution::Attribution;
 use crate::ledger::{LossId, LossPlace, LossRecord};
-use crate::model::{Credit, Owner, State};
+use crate::model::{Credit, State};
+use crate::shell::Effect;
 use crate::weave::{Conflicted, Content, Edit, FileWeave};
 
 /// How many of a file's latest losses may come back by themselves.
@@ -68,15 +69,28 @@ impl Tracker<'_> {
         edit: Edit,
         attribution: &Attribution,
     ) -> Result<()> {
-        for id in self.restorable(file, attribution.writes())? {
+        for id in self.restorable(file, attribution.only_types())? {
             let Some(mut record) = self.ledger.loss(id)? else { continue };
             let mid_write = self.calls.iter().any(|call| record.during.contains(&call.key));
             if (!attribution.retypes(&record) || mid_write) && file.restore(&mut record.loss, content, edit) {
-                self.displaced.extend(file.displaced_since(&record.loss.earlier));
                 self.ledger.put_loss(&record)?;
             }
         }
         Ok(())
+    }
+
+    /// The conflicts that git has opened in `file`. An agent's own text may look like one.
+    pub(super) fn conflicts_in(
+        &self,
+        file: &FileWeave,
+        content: Option<&Content>,
+        attribution: &Attribution,
+    ) -> Result<Option<Conflicted>> {
+        let Some(conflicted) = Conflicted::find(file, content) else { return Ok(None) };
+        let is_gits = attribution.effect.is_some_and(Effect::restores)
+            || attribution.actor.state() == State::Unattributed
+            || self.repo.unmerged()?.contains_key(file.path());
+        Ok(is_gits.then_some(conflicted))
     }
 
     /// The lines that git sets against `file`'s own keep their owners.
@@ -106,35 +120,21 @@ impl Tracker<'_> {
         edit: Edit,
     ) -> Result<()> {
         let Some(resolved) = file.close_conflicts(content, edit) else { return Ok(()) };
-        self.displaced.extend(file.changes_in(&resolved));
         for id in self.restorable(file, false)? {
             let Some(mut record) = self.ledger.loss(id)? else { continue };
             if file.restore_resolved(&resolved, &mut record.loss, content, edit) {
                 self.ledger.put_loss(&record)?;
             }
         }
+        self.resolved = Some(resolved);
         Ok(())
     }
 
-    /// Keeps a displaced replacement together with the removal of what stood in its place. `actor` is at work now.
-    pub(super) fn tie_removals(&self, file: &mut FileWeave, actor: &Owner) {
-        if !self.displaced.is_empty() {
-            file.tie_removals(&self.displaced, |removal| {
-                let is_actors = removal.credit.at == self.now && actor.state() == State::Owned;
-                if is_actors { actor } else { removal.owner() }.clone()
-            });
-        }
-    }
-
     /// For a file that was `earlier` before HEAD moved. A replacement is kept whole, for the base that it fits.
-    pub(super) fn note_displaced(&mut self, earlier: FileWeave, file: &mut FileWeave) -> Result<()> {
-        let displaced = file.displaced_since(&earlier);
-        let Some(loss) = (!displaced.is_empty()).then(|| earlier.into_loss(&displaced)).flatten() else {
-            return Ok(());
-        };
+    pub(super) fn note_displaced(&self, earlier: FileWeave, file: &mut FileWeave) -> Result<()> {
+        let Some(loss) = file.note_displaced(earlier) else { return Ok(()) };
         let Attribution { credit, actor, cause, .. } = self.attribute_name(file.path());
-        self.displaced.extend(displaced);
-        self.tie_removals(file, &actor);
+        file.tie_removals(&actor, self.now);
         let by = Credit { owner: actor, ..credit };
         self.ledger
             .put_loss(&LossRecord { id: 0, loss, by, cause, draft: false, during: Vec::new() })

@@ -1,13 +1,13 @@
 //! Says whose changes a would-be commit holds. What is staged may be older than the working file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::Tracker;
 use super::restore::RESTORABLE;
 use crate::git::PathChange;
-use crate::model::{Mark, Owner, RepoPath};
+use crate::model::{ChangeId, Mark, Owner, RepoPath};
 use crate::weave::{FileWeave, Ghosts};
 
 /// How many of a file's own earlier drafts may explain what is staged.
@@ -39,11 +39,13 @@ impl Tracker<'_> {
         let mut ids = self.ledger.loss_ids_at(file.path(), false, RESTORABLE)?;
         ids.extend(self.ledger.loss_ids_at(file.path(), true, DRAFTS)?);
         ids.sort_unstable();
+        let live: BTreeSet<ChangeId> = file.marks().map(|mark| mark.id).collect();
         for id in ids.into_iter().rev() {
-            if let Some(record) =
-                self.ledger.loss(id)?.filter(|record| record.loss.earlier.base() == file.base())
-            {
-                ghosts.remember(&record.loss, Mark::new(self.ids.take_next(), record.by));
+            let Some(record) = self.ledger.loss(id)? else { continue };
+            // From before HEAD moved, only the drafts of changes that are still here can have stayed staged.
+            let same_base = record.loss.earlier.base() == file.base();
+            if let Some(loss) = record.loss.of(&|mark| same_base || live.contains(&mark.id)) {
+                ghosts.remember(&loss, Mark::new(self.ids.take_next(), record.by));
             }
         }
         Ok(read(&ghosts))

@@ -10,7 +10,7 @@ use super::observe::Candidate;
 use crate::ledger::{FileRow, LossId, LossRecord, Seen};
 use crate::model::{Evidence, Mark, Owner, State, shell_word};
 use crate::shell::Effect;
-use crate::weave::{Block, Conflicted, Content, Edit, FileLoss, FileWeave, Line};
+use crate::weave::{Block, Content, Edit, FileLoss, FileWeave, Line};
 
 impl Tracker<'_> {
     pub(super) fn update(
@@ -48,18 +48,18 @@ impl Tracker<'_> {
             let by_formatter = attribution.effect == Some(Effect::Formats);
             let edit = Edit { credit: &attribution.credit, by_formatter, moved_in };
             self.close_conflicts(&mut file, content.as_ref(), edit)?;
-            let conflicted = Conflicted::find(&file, content.as_ref()).filter(|_| !attribution.writes());
+            let conflicted = self.conflicts_in(&file, content.as_ref(), &attribution)?;
             if let Some((content, conflicted)) = content.as_mut().zip(conflicted.as_ref()) {
                 content.body = conflicted.first_sides();
             }
             self.restore(&mut file, content.as_ref(), edit, &attribution)?;
             let loss = self.apply(&mut file, content, edit, &attribution)?;
-            if let Some(conflicted) = conflicted {
-                self.open_conflicts(&mut file, conflicted, edit)?;
+            let may_be_cut =
+                !attribution.unfinished.is_empty() || attribution.actor.state() == State::Unattributed;
+            match conflicted {
+                Some(conflicted) => self.open_conflicts(&mut file, conflicted, edit)?,
+                None => rewind = loss.filter(|_| may_be_cut),
             }
-            rewind = loss.filter(|_| {
-                !attribution.unfinished.is_empty() || attribution.actor.state() == State::Unattributed
-            });
         }
         self.ledger.put_file(&file, Seen { stamp, rewind })
     }
@@ -73,8 +73,9 @@ impl Tracker<'_> {
         attribution: &Attribution,
     ) -> Result<Option<LossId>> {
         let loss = file.observe(content, edit, &mut self.ids);
-        self.tie_removals(file, &attribution.actor);
+        file.tie_removals(&attribution.actor, self.now);
         let id = loss.map(|loss| self.keep_loss(loss, file, attribution)).transpose()?;
+        self.resolved = None;
         let common = self.is_common(file);
         let is_new = |mark: &Mark| mark.credit.at == self.now;
         let presumed = file.marks().filter(|mark| is_new(mark) && !common);
@@ -83,7 +84,7 @@ impl Tracker<'_> {
             let (path, word) = (file.path(), shell_word(file.path().as_bytes()));
             let text = format!(
                 "{path} changed during your command, and nobody can commit that until its author is known: \
-                 `saiguard claim {word} --presumed` if you wrote it, else `saiguard disclaim {word} --presumed`"
+                 `saiguard claim {word} --presumed --as {agent}` if you wrote it, else `saiguard disclaim {word} --presumed --as {agent}`"
             );
             self.ledger.tell(agent, &text, None)?;
         }
@@ -109,6 +110,7 @@ impl Tracker<'_> {
             id: 0,
             draft: reformatted
                 || is_routine
+                || self.resolved.as_ref().is_some_and(|resolved| resolved.accounts_for(&loss))
                 || (written_over && owners.iter().all(|owner| *owner == attribution.actor)),
             by: crate::model::Credit { owner: attribution.actor.clone(), ..attribution.credit.clone() },
             cause: attribution.cause.clone(),

@@ -1,6 +1,7 @@
 //! Puts changes that left a weave back where they stood, under their own marks.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::observe::Edit;
 use super::{Line, Status, Text, Weave, diff};
@@ -27,7 +28,18 @@ pub struct Piece {
     places: Vec<usize>,
 }
 
+/// What identifies an added line that holds more than punctuation.
+fn own_line(line: &Line) -> Option<(ChangeId, &[u8])> {
+    line.added().filter(|_| line.text.is_significant()).map(|mark| (mark.id, line.text.body()))
+}
+
 impl Weave {
+    fn own_lines(&self) -> foldhash::HashMap<(ChangeId, &[u8]), usize> {
+        let mut counts = foldhash::HashMap::default();
+        self.lines.iter().filter_map(own_line).for_each(|line| *counts.entry(line).or_default() += 1);
+        counts
+    }
+
     /// Puts back the changes at the `lost` places of `earlier`, leaving out any that are here already.
     pub(super) fn graft(&self, earlier: &Self, lost: &[usize]) -> Graft {
         self.graft_at(earlier, lost, Side::Before)
@@ -39,6 +51,7 @@ impl Weave {
             self.lines.iter().map(|line| (line.clone(), None)).collect();
         let mut inserted: BTreeMap<usize, Vec<(Line, Option<usize>)>> = BTreeMap::new();
         let mut pieces = Vec::new();
+        let (counts_here, counts_then) = (self.own_lines(), earlier.own_lines());
         for run in lost.chunk_by(|a, b| a + 1 == *b) {
             let start = here[..run[0]].iter().rev().find_map(|place| *place).map_or(0, |before| before + 1);
             let end = here[run[run.len() - 1] + 1..].iter().find_map(|place| *place).unwrap_or(lines.len());
@@ -48,25 +61,42 @@ impl Weave {
                 .filter(|line| !line.in_base())
                 .map(|line| &line.text)
                 .collect();
-            let around: Vec<&Line> = self.lines[start..end].iter().filter(|line| line.is_visible()).collect();
-            let is_them = |window: &&[&Line]| window.iter().map(|line| &line.text).eq(added.iter().copied());
-            let present = around.windows(added.len().max(1)).find(is_them);
-            // Lines that are here under their own mark have come back ahead of the removal that goes with them.
-            let id = |line: &Line| line.added().map(|mark| mark.id);
-            if present.is_some_and(|lines| id(lines[0]) != run.iter().find_map(|at| id(&earlier.lines[*at])))
-            {
+            // Lines that are here under their own mark may have come back ahead of the removal that goes with them.
+            let mut telling = run.iter().filter_map(|at| own_line(&earlier.lines[*at])).peekable();
+            let is_here = telling.peek().is_some()
+                && telling.all(|line| counts_here.get(&line) >= counts_then.get(&line));
+            let around: Vec<&Text> = self.lines[start..end]
+                .iter()
+                .filter(|line| line.is_visible())
+                .map(|line| &line.text)
+                .collect();
+            if !is_here && !added.is_empty() && around.windows(added.len()).any(|window| window == added) {
                 continue;
             }
             let piece = Some(pieces.len());
-            let mut is_needed = !added.is_empty() && present.is_none();
+            let mut is_needed = !added.is_empty() && !is_here;
+            let displaced = run.iter().any(|at| {
+                let is_taken = |place: usize| {
+                    self.lines[place]
+                        .mark()
+                        .is_some_and(|other| Some(other.id) != earlier.lines[*at].mark().map(|mark| mark.id))
+                };
+                earlier.lines[*at].in_base() && here[*at].is_none_or(is_taken)
+            });
             // With the line before it gone, the line after it is the better guide.
             let is_adrift = run[0] > 0 && here[run[0] - 1].is_none() && end < lines.len();
             let mut next = if is_adrift || side == Side::After { end } else { start };
             for &at in run {
                 let line = &earlier.lines[at];
                 match (line.removed(), here[at]) {
-                    (None, _) if present.is_some() => {}
-                    (None, _) => inserted.entry(next).or_default().push((line.clone(), piece)),
+                    (None, _) if is_here => {}
+                    (None, _) => {
+                        let mut line = line.clone();
+                        if let Some(mark) = line.mark_mut().filter(|_| displaced) {
+                            Rc::make_mut(mark).displaced = true;
+                        }
+                        inserted.entry(next).or_default().push((line, piece));
+                    }
                     (Some(mark), Some(place)) => {
                         let now = &self.lines[place];
                         if now.status == Status::Kept

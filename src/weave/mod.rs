@@ -22,7 +22,9 @@ mod text;
 use std::rc::Rc;
 
 pub use changes::{Change, LineRange, NumberedLine};
-pub use file::{Body, Conflicted, Content, Fact, FileLoss, FileOutline, FileWeave, Ghosts, Snapshot};
+pub use file::{
+    Body, Conflicted, Content, Fact, FileLoss, FileOutline, FileWeave, Ghosts, Resolved, Snapshot,
+};
 pub use moves::Block;
 pub use observe::Edit;
 pub use reassign::Lines;

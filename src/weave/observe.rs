@@ -8,7 +8,7 @@ use super::diff::{self, Hunk};
 use super::moves::{self, Block, Moves};
 use super::plan::{Comparison, StepKind};
 use super::{Line, Status, Text, Weave, nesting, text};
-use crate::model::{ChangeId, Credit, Evidence, Mark, Owner};
+use crate::model::{ChangeId, Credit, Mark, Owner};
 
 /// Who is to be credited with what an observation finds.
 #[derive(Clone, Copy)]
@@ -184,7 +184,7 @@ impl Rewrite<'_> {
         for &at in &deleted {
             let Some(old) = lines[at].added() else { continue };
             // Git wrote a conflict's markers and its copies of the base, so clearing them away shares nothing.
-            if old.credit.evidence == Evidence::Conflict {
+            if old.is_scaffolding() {
                 continue;
             }
             if self.is_only_reformatted(at) {
@@ -207,7 +207,7 @@ impl Rewrite<'_> {
                 .with_owner(rewritten.iter().fold(first.owner().clone(), |all, old| all.joined(old.owner())));
         } else if let Some(first) = rewritten.first().filter(|_| !new.is_empty()) {
             // A rewrite carries on the change that it cuts into, and has the same dependencies.
-            mark.id = first.id;
+            (mark.id, mark.displaced) = (first.id, first.displaced);
             for old in &rewritten {
                 mark.needs.extend(&old.needs);
                 if self.sides.is_foreign(old) && !only_blanks {

@@ -3,6 +3,7 @@
 //! Every place gives the same file, but only one leaves each author with a whole block and its braces.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::iter::successors;
 use std::ops::Range;
 
@@ -137,15 +138,18 @@ fn badness(sides: &Comparison, hunk: &Hunk) -> impl Ord + use<> {
         let lines = &sides.new[hunk.new.clone()];
         let removed = &sides.lines[sides.span(&hunk.old)];
         let puts_back = removed.windows(lines.len()).any(|run| run.iter().map(|line| &line.text).eq(lines));
-        (lines, (usize::from(!puts_back), cut(hunk.old.start)))
+        (lines, (0, usize::from(!puts_back), cut(hunk.old.start)))
     } else {
         // One's own lines are the likeliest to be deleted, and another agent's the least.
         let cost = |old: usize| sides.added(old).map_or(1, |mark| 2 * usize::from(sides.is_foreign(mark)));
         // Taking the blank line off the end of a block leaves it whole.
         let mut filled = hunk.old.clone().filter(|old| !sides.old[*old].is_blank());
+        // A block is deleted with its own closing brace, not with the one of whatever stands before it.
+        let origins: BTreeSet<_> =
+            filled.clone().map(|old| sides.added(old).map(|mark| mark.owner())).collect();
         let first = filled.next();
         let cuts = first.map_or(0, |first| cut(first) + cut(filled.next_back().unwrap_or(first) + 1));
-        (&sides.old[hunk.old.clone()], (cuts, hunk.old.clone().map(cost).sum()))
+        (&sides.old[hunk.old.clone()], (origins.len(), cuts, hunk.old.clone().map(cost).sum()))
     };
     let blank_edge = [lines.first(), lines.last()].into_iter().flatten().any(Text::is_blank);
     let indent = lines.iter().find(|line| !line.is_blank()).map_or(0, Text::indent);

@@ -3,6 +3,7 @@
 mod attribution;
 #[path = "../common/mod.rs"]
 mod common;
+mod conflicts;
 mod edit_guard;
 mod every_host;
 mod expiry;

@@ -14,7 +14,8 @@ fn blanket_staging_is_refused_with_the_owner_and_a_safe_command() {
         "error: this commit holds work that is not yours (you are bob)\n  \
          a:21                    alice, idle, just now\n  \
          notes.md:1 (new file)   unattributed\n\
-         hint: commit only your own lines with `saiguard commit -m <message>`\n"
+         hint: commit only your own lines with `saiguard commit -m <message>`\n\
+         hint: keep SAIGUARD_AGENT=bob set, or you act as the person\n"
     );
     repo.agent("bob").commit().ok();
     assert_eq!(repo.git(&["show", "--format=", "--name-only"]).stdout, "b\n");

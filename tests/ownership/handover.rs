@@ -40,6 +40,7 @@ fn an_agent_gives_its_own_and_the_person_anyones() {
     let repo = TestRepo::new();
     repo.agent("alice").run("echo hers >> a; echo hers >> b");
     repo.agent("bob").run("sed -i s/hers/ours/ a");
+    repo.agent("carol").run("true");
     repo.refuses(|| repo.agent("carol").saiguard(&["give", "bob", "b"]));
     repo.refuses(|| repo.agent("carol").saiguard(&["give", "carol", "--from", "alice"]));
     repo.agent("alice").saiguard(&["give", "bob", "a"]).ok();
@@ -57,4 +58,28 @@ fn a_disclaimed_change_is_nobodys() {
     assert_eq!(repo.changes("n"), ["unattributed +1 created"]);
     repo.agent("alice").commit().ok();
     assert_eq!(repo.git(&["status", "--porcelain"]).stdout, "?? n\n");
+}
+
+#[test]
+fn a_refusals_hints_work_as_typed_and_say_whose_name_and_which_folder_they_need() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo hers >> d/c");
+    repo.agent("bob").run("sed -i s/hers/ours/ d/c");
+    repo.sh("cd d; SAIGUARD_AGENT=bob git commit -am x")
+        .exits(1)
+        .says("keep SAIGUARD_AGENT=bob")
+        .says("from the top");
+    let refused = repo.saiguard(&["commit", "--as", "bob", "-m", "x"]).exits(1).says("add `--as bob`");
+    assert!(!refused.says("`saiguard give alice d/c:<line>`").stderr.contains("from the top"));
+    repo.saiguard(&["give", "alice", "d/c:21", "--as", "bob"]).ok();
+    repo.agent("alice").commit().ok();
+}
+
+#[test]
+fn a_mistyped_name_makes_no_agent() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("echo hers >> a");
+    repo.sh("for verb in status discard 'commit -m x' 'claim a'; do saiguard $verb --as alcie || true; done")
+        .ok();
+    repo.saiguard(&["rescue", "--agent", "alcie"]).exits(2).says("did you mean alice?");
 }

@@ -101,3 +101,34 @@ fn committed_work_and_own_drafts_are_not_listed_as_lost() {
     repo.saiguard(&["rescue", &drafts["lost"][0]["id"].to_string()]).says("+ draft");
     repo.saiguard(&["rescue", "999"]).exits(2).says("no lost work");
 }
+
+#[test]
+fn restoring_an_agents_work_leaves_out_its_earlier_takes() {
+    for earlier in [
+        "saiguard run --as bob -- sed -i s/first/second/ a",
+        "saiguard discard --as alice; saiguard run --as alice -- sh -c 'echo second >> a'",
+    ] {
+        let repo = TestRepo::new();
+        repo.agent("alice").run("echo first >> a");
+        repo.sh(earlier).ok();
+        let before = repo.read("a");
+        for _ in 0..2 {
+            repo.git(&["checkout", "."]).ok();
+            assert_eq!(repo.saiguard(&["rescue", "--json"]).json()["lost"].as_array().unwrap().len(), 2);
+            for _ in 0..2 {
+                repo.saiguard(&["rescue", "--agent", "alice", "--restore"]).ok().says("Left out");
+                assert_eq!(repo.read("a"), before, "{earlier}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_deleted_file_comes_back_for_each_of_its_owners() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run("sed -i s/^2$/hers/ a");
+    repo.agent("bob").run("sed -i s/^12$/his/ a");
+    repo.sh("rm a; saiguard rescue --agent alice --restore; saiguard rescue --agent bob --restore").ok();
+    assert_eq!(repo.changes("a"), ["owned alice +2 -2", "owned bob +12 -12"]);
+    assert_eq!(repo.saiguard(&["rescue", "--json"]).json()["lost"], serde_json::json!([]));
+}

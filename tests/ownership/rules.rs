@@ -297,3 +297,26 @@ fn a_file_written_at_the_name_that_another_renamed_away_is_shared() {
         [["shared alice bob +1 -1..20"], ["owned alice +1..20 created"]]
     );
 }
+
+#[test]
+fn a_deleted_block_takes_its_own_brace_and_never_a_committed_one() {
+    let base = "type T struct {\n\tx int\n}\n";
+    let function = |name: &str| format!("\nfunc {name}() {{\n\treturn {name}\n}}\n");
+    for deleter in ["alice", "bob"] {
+        for kept in ["bc", "ac", "ab", "c", "a"] {
+            let repo = TestRepo::with_files(&[("f.go", base)]).installed();
+            let text = |names: &str| {
+                names.chars().fold(base.to_owned(), |all, name| all + &function(&name.to_string()))
+            };
+            repo.agent("alice").write("f.go", text("abc"));
+            repo.agent(deleter).write("f.go", text(kept));
+            assert_eq!(
+                repo.changes("f.go"),
+                [format!("owned alice +4..{}", 3 + 4 * kept.len())],
+                "{deleter} {kept}"
+            );
+            repo.agent("alice").commit().ok();
+            assert_eq!(repo.committed("f.go"), text(kept));
+        }
+    }
+}

@@ -122,3 +122,13 @@ fn a_sub_named_like_the_folder_of_sealed_logs_may_seal_its_own() {
     repo.sh(&format!("cd {SUBS}/changelogs; : > logs/LOG-001.md; git add .")).ok();
     assert!(repo.refuses(|| commit(&repo)).contains("drops 1 line"));
 }
+
+#[test]
+fn the_first_commit_of_a_workspace_holds_all_of_it() {
+    let repo = TestRepo::new();
+    repo.saiguard(&["init"]).ok();
+    repo.agent("alice").saiguard(&["event", "a note"]).ok();
+    let commit = repo.agent("alice").commit().ok();
+    assert!(!commit.stderr.contains("warning"), "{}", commit.stderr);
+    assert_eq!(repo.git(&["status", "--porcelain"]).stdout, "");
+}

@@ -216,3 +216,96 @@ fn a_stashed_new_file_follows_its_renamed_folder() {
     repo.agent("bob").run("! git stash pop; git add -A");
     assert_eq!(repo.changes("e/n"), ["owned alice +1 created"]);
 }
+
+#[test]
+fn a_stash_that_comes_back_unannounced_beside_an_edit_keeps_its_owner() {
+    for (before, command) in [
+        ("git config alias.back 'stash pop -q'; git stash -q", "git back; sed -i '1i his' a"),
+        ("git stash -q; echo 'git stash pop -q' > ../back", "sh ../back; sed -i '1i his' a"),
+        ("git merge -q --no-ff --no-commit --autostash side", "sed -i '1i his' a; git commit -qam merge"),
+    ] {
+        let repo = TestRepo::new();
+        repo.sh("git switch -qc side; echo side >> b; git commit -qam side; git switch -q main").ok();
+        repo.agent("alice").run("sed -i s/^10$/hers/ a");
+        repo.sh(before).ok();
+        repo.agent("bob").run(command);
+        assert!(
+            repo.changes("a").last().unwrap().starts_with("owned alice +11 -1"),
+            "{command}: {:?}",
+            repo.changes("a")
+        );
+    }
+}
+
+#[test]
+fn a_replacement_stays_whole_however_many_steps_resolve_its_conflict() {
+    const MARKERS: &str = "sed -i '/^[<=>]/d' a";
+    for (upstream, steps) in [
+        ("s/^5$/up/", &[MARKERS, "sed -i /^up/d a"][..]),
+        ("s/^5$/up/", &["sed -i /^up/d a", MARKERS]),
+        ("s/^5$/up/;s/^6$/up too/", &["sed -i '/^<<</,/^===/d;/^>>>/d' a"]),
+    ] {
+        let repo = TestRepo::new();
+        repo.sh(&format!(
+            "git switch -qc side; sed -i '{upstream}' a; git commit -qam up; git switch -q main"
+        ))
+        .ok();
+        repo.agent("alice").run("sed -i s/^5$/hers/ a");
+        repo.sh("git rebase -q --autostash side; git reset -q").ok();
+        for step in steps {
+            repo.agent("bob").run(step);
+            repo.refuses(|| repo.agent("bob").saiguard(&["commit", "--shared", "-m", "half"]));
+        }
+        repo.refuses(|| repo.agent("alice").commit());
+        repo.agent("alice").saiguard(&["commit", "--shared", "-m", "whole"]).ok();
+        assert_eq!(repo.committed("a"), numbers(&[(5, "hers")]), "{steps:?}");
+    }
+}
+
+#[test]
+fn the_side_that_a_resolver_drops_is_listed_and_restored_once() {
+    let function = |name: &str| format!("\nfn {name}() {{\n    {name}_body();\n}}\n");
+    let append = |name: &str| format!("printf '{}' >> a", function(name));
+    for (resolution, lost) in [("/^===/,/^>>>/d;/^<<</d", 1), ("s/^===.*/}\\n/;/^[<>]/d", 0)] {
+        let repo = TestRepo::new();
+        repo.sh(&format!("git switch -qc side; {}; git commit -qam up; git switch -q main", append("up")))
+            .ok();
+        repo.agent("alice").run(&append("hers"));
+        repo.sh("git rebase -q --autostash side; git reset -q").ok();
+        repo.agent("bob").run(&format!("sed -i '{resolution}' a"));
+        assert_eq!(
+            repo.saiguard(&["rescue", "--json"]).json()["lost"].as_array().unwrap().len(),
+            lost,
+            "{resolution}"
+        );
+        repo.saiguard(&["rescue", "--agent", "alice", "--restore"]).ok();
+        let text = repo.read("a");
+        assert!(text.contains(&function("up")) && text.contains(&function("hers")), "{text}");
+        assert_eq!(text.matches("fn ").count(), 2, "{text}");
+    }
+}
+
+#[test]
+fn a_staged_draft_is_still_its_authors_after_a_stash_and_a_pull() {
+    let repo = TestRepo::new();
+    repo.sh("git switch -qc side; sed -i s/^18$/up/ a; git commit -qam up; git switch -q main").ok();
+    for step in [
+        "sed -i s/^5$/draft/ a; git add a",
+        "sed -i s/draft/final/ a",
+        "git stash -q",
+        "git merge -q side",
+        "git stash pop -q --index",
+        "git commit -qm draft",
+    ] {
+        repo.agent("alice").run(step);
+    }
+    assert_eq!(repo.committed("a"), numbers(&[(5, "draft"), (18, "up")]));
+}
+
+#[test]
+fn conflict_markers_that_an_agents_program_writes_are_its_own() {
+    let repo = TestRepo::new();
+    repo.write_script("../generate", r"printf '<<<<<<< ours\none\n=======\ntwo\n>>>>>>> theirs\n' >> a");
+    repo.agent("alice").run("../generate");
+    assert_eq!(repo.changes("a"), ["owned alice +21..25"]);
+}

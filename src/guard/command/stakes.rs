@@ -34,7 +34,10 @@ pub(super) struct Reached<'a> {
 
 impl<'a> Reached<'a> {
     pub fn all(file: &'a FileWeave) -> Self {
-        Self { file, owners: file.marks().map(|mark| mark.owner()).collect() }
+        Self {
+            file,
+            owners: file.marks().filter(|mark| !mark.is_scaffolding()).map(|mark| mark.owner()).collect(),
+        }
     }
 }
 
@@ -198,7 +201,7 @@ impl Stake {
             *staged.entry((mark.id, mark.owner())).or_default() += 1;
         }
         let mut owners = BTreeSet::new();
-        for mark in self.working.marks() {
+        for mark in self.working.marks().filter(|mark| !mark.is_scaffolding()) {
             match staged.get_mut(&(mark.id, mark.owner())).filter(|left| **left > 0) {
                 Some(left) => *left -= 1,
                 None => drop(owners.insert(mark.owner())),
@@ -236,10 +239,11 @@ impl Stake {
             Incoming::Unknown => None,
         };
         let file = &*self.working;
-        let owners = match content {
-            Some(content) => missing_from(file, &content).map(Mark::owner).collect(),
-            None => file.weave().marks().map(|mark| mark.owner()).collect(),
+        let marks: Vec<&Mark> = match content {
+            Some(content) => missing_from(file, &content).collect(),
+            None => file.weave().marks().map(AsRef::as_ref).collect(),
         };
+        let owners = marks.into_iter().filter(|mark| !mark.is_scaffolding()).map(Mark::owner).collect();
         Reached { file, owners }
     }
 }

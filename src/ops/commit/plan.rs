@@ -11,10 +11,11 @@ use crate::guard::selection::{Reach, Selection};
 use crate::guard::{commit, details};
 use crate::identity::Identity;
 use crate::ledger::Standing;
-use crate::model::{Actor, Failure, ObjectId, printable};
+use crate::model::{Actor, Failure, ObjectId, RepoPath, printable};
 use crate::ops::workspace::require_known;
 use crate::ops::{Workspace, check};
 use crate::report::commit::Committed;
+use crate::saipen;
 use crate::tracker::{FileSummary, Tracker};
 
 pub struct Plan {
@@ -30,6 +31,7 @@ pub struct Plan {
     pub taken: Vec<FileSummary>,
     /// The changes within the caller's paths that stay uncommitted.
     pub left: Vec<FileSummary>,
+    founded: Option<RepoPath>,
 }
 
 impl Plan {
@@ -56,8 +58,16 @@ impl Plan {
         }
         let amended = request.amend.then(|| own_last_commit(&tracker, &me)).transpose()?;
         let (agents, now, base) = (tracker.ledger.standings(tracker.now)?, tracker.now, tracker.base_tree());
-        let selection = Selection { me: &me, reach: request.reach, paths: &request.paths, agents: &agents };
+        let mut selection = Selection {
+            me: &me,
+            reach: request.reach,
+            paths: &request.paths,
+            agents: &agents,
+            founded: None,
+        };
         let files = tracker.summaries(&request.paths)?;
+        let founded = founded_workspace(&tracker, &selection, &files)?;
+        selection.founded = founded.as_ref();
         if let Some(refusal) = selection.refusal(&files, now) {
             bail!(refusal);
         }
@@ -81,11 +91,17 @@ impl Plan {
         let change = |(path, new)| Ok(PathChange { old: repo.entry(base, &path)?, path, new });
         let mut changes = edits.into_iter().map(change).collect::<Result<Vec<_>>>()?;
         changes.retain(|change| change.old != change.new);
-        Ok(Self { me, agents, head, amended, base, tree, changes, taken, left })
+        Ok(Self { me, agents, head, amended, base, tree, changes, taken, left, founded })
     }
 
     pub fn selection<'a>(&'a self, request: &'a Request) -> Selection<'a> {
-        Selection { me: &self.me, reach: request.reach, paths: &request.paths, agents: &self.agents }
+        Selection {
+            me: &self.me,
+            reach: request.reach,
+            paths: &request.paths,
+            agents: &self.agents,
+            founded: self.founded.as_ref(),
+        }
     }
 
     pub fn report(
@@ -106,6 +122,22 @@ impl Plan {
             notices,
         }
     }
+}
+
+/// `.saipen`, if this commit is the first to hold any of it. Part of a workspace would be a broken one.
+fn founded_workspace(
+    tracker: &Tracker,
+    selection: &Selection,
+    files: &[FileSummary],
+) -> Result<Option<RepoPath>> {
+    let folder = RepoPath::from(saipen::FOLDER);
+    let is_taken = |file: &FileSummary| {
+        file.path.is_within(&folder)
+            && file.changes.iter().any(|change| selection.takes(file)(change.owner()))
+    };
+    let is_first =
+        files.iter().any(is_taken) && tracker.repo.files_below(tracker.base_tree(), &folder)?.is_empty();
+    Ok(is_first.then_some(folder))
 }
 
 /// HEAD, if the caller made it. A commit with no record is taken to be the person's.

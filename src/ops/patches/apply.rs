@@ -94,7 +94,10 @@ impl Batch {
         for _ in 0..ROUNDS {
             let mut all = assess_all(workspace, std::slice::from_ref(candidate), options)?;
             if let Some(status @ (Status::Draft | Status::Blocked | Status::Stale)) = candidate.status() {
-                all[0].outcome.reject(Rejection::Invalid(format!("its entry is {status}, not ready")));
+                let way_on = "once it passes the checks, its sub must cut it again or mark it ready";
+                all[0]
+                    .outcome
+                    .reject(Rejection::Invalid(format!("its entry is {status}, not ready: {way_on}")));
             } else {
                 all[0].stop_at_obstacle();
             }

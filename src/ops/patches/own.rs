@@ -17,7 +17,7 @@ const ID: &str = "your changes";
 /// Checks the tree that `commit` would make.
 pub fn verify_own(workspace: &Workspace, options: &Options) -> Result<Outcome> {
     let (tracker, me) = workspace.scan(&[])?;
-    let selection = Selection { me: &me, reach: Reach::Own, paths: &[], agents: &[] };
+    let selection = Selection { me: &me, reach: Reach::Own, paths: &[], agents: &[], founded: None };
     let mut edits = BTreeMap::new();
     for file in tracker.summaries(&[])? {
         tracker.project(&tracker.file(&file.path)?, &selection.marks(&file), &mut edits)?;

@@ -35,6 +35,13 @@ pub struct Conflicted {
 /// The scaffolding of the conflicts that an edit has closed.
 pub struct Resolved(BTreeSet<ChangeId>);
 
+impl Resolved {
+    /// Whether `loss` holds only lines that stood in these conflicts. The loss that they came from has them whole.
+    pub fn accounts_for(&self, loss: &FileLoss) -> bool {
+        loss.marks().all(|mark| !mark.needs.is_disjoint(&self.0))
+    }
+}
+
 fn regions(lines: &[Text]) -> Vec<Region> {
     let markers: Vec<(usize, u8)> =
         lines.iter().enumerate().filter_map(|(at, line)| Some((at, line.conflict_marker()?))).collect();
@@ -46,10 +53,6 @@ fn regions(lines: &[Text]) -> Vec<Region> {
         _ => None,
     };
     (0..markers.len()).filter_map(region).collect()
-}
-
-fn is_scaffolding(mark: &Mark) -> bool {
-    mark.credit.evidence == Evidence::Conflict
 }
 
 impl Conflicted {
@@ -104,7 +107,16 @@ impl Conflicted {
             paired.iter().any(|(place, _)| was_lost(place) && earlier[*place].text.is_significant());
         if holds_lines || loss.lines().all(Line::in_base) {
             paired.retain(|(place, _)| was_lost(place) || earlier[*place].in_base());
-            self.known.extend(paired.into_iter().map(|(place, at)| (at, earlier[place].added().cloned())));
+            // The lines that a change removed are on the first side, or have been rewritten there.
+            let removing: BTreeSet<ChangeId> =
+                loss.lines().filter_map(Line::removed).map(|mark| mark.id).collect();
+            let beside = |mark: &Rc<Mark>| {
+                Rc::new(Mark {
+                    displaced: mark.displaced || removing.contains(&mark.id),
+                    ..Mark::clone(mark)
+                })
+            };
+            self.known.extend(paired.into_iter().map(|(place, at)| (at, earlier[place].added().map(beside))));
         }
         holds_lines
     }
@@ -158,23 +170,18 @@ impl FileWeave {
     /// Drops the scaffolding of each conflict whose markers `content` no longer has. `observe` must follow.
     pub fn close_conflicts(&mut self, content: Option<&Content>, edit: Edit) -> Option<Resolved> {
         let mut closed: BTreeSet<ChangeId> =
-            self.weave.marks().filter(|mark| is_scaffolding(mark)).map(|mark| mark.id).collect();
+            self.weave.marks().filter(|mark| mark.is_scaffolding()).map(|mark| mark.id).collect();
         if closed.is_empty() {
             return None;
         }
         let mut edited = self.weave.clone();
         edited.observe(lines_of(content.cloned()), edit, &mut ChangeId::default());
         let markers = edited.lines.iter().filter(|line| line.text.conflict_marker().is_some());
-        for mark in markers.filter_map(Line::added).filter(|mark| is_scaffolding(mark)) {
+        for mark in markers.filter_map(Line::added).filter(|mark| mark.is_scaffolding()) {
             closed.remove(&mark.id);
         }
-        self.weave.undo(|mark| is_scaffolding(mark) && closed.contains(&mark.id));
+        self.weave.undo(|mark| mark.is_scaffolding() && closed.contains(&mark.id));
         (!closed.is_empty()).then_some(Resolved(closed))
-    }
-
-    /// The changes that had lines in the `resolved` conflicts.
-    pub fn changes_in(&self, resolved: &Resolved) -> BTreeSet<ChangeId> {
-        self.weave.marks().filter(|mark| !mark.needs.is_disjoint(&resolved.0)).map(|mark| mark.id).collect()
     }
 
     /// Whether the base sets out a conflict, as the result of a pending merge may.

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{FileLoss, FileWeave};
-use crate::model::{ChangeId, Credit, Evidence, Mark, Owner};
-use crate::weave::{Line, Status};
+use crate::model::{ChangeId, Credit, Mark, Owner, State, Timestamp};
+use crate::weave::Line;
 
 impl FileWeave {
     fn removal_counts(&self) -> BTreeMap<ChangeId, usize> {
@@ -18,42 +18,44 @@ impl FileWeave {
         counts
     }
 
-    /// The changes that add lines here, and remove fewer than they did in `earlier`.
-    pub fn displaced_since(&self, earlier: &Self) -> BTreeSet<ChangeId> {
+    /// Notes which changes remove fewer lines than they did in `earlier`, and returns them as they were there.
+    pub fn note_displaced(&mut self, earlier: Self) -> Option<FileLoss> {
         let (then, now) = (earlier.removal_counts(), self.removal_counts());
         let added = self.weave.lines.iter().filter_map(Line::added).map(|mark| mark.id);
-        added.filter(|id| now.get(id) < then.get(id)).collect()
+        let displaced: BTreeSet<ChangeId> = added.filter(|id| now.get(id) < then.get(id)).collect();
+        let is_displaced = |mark: &Mark| displaced.contains(&mark.id);
+        self.weave.relabel(|mark| is_displaced(mark).then(|| Mark { displaced: true, ..mark.clone() }));
+        let lines = &earlier.weave.lines;
+        let places =
+            (0..lines.len()).filter(|at| lines[*at].mark().is_some_and(|mark| is_displaced(mark))).collect();
+        FileLoss::new(earlier, places, Vec::new())
     }
 
-    /// This file's `changes`, as they would be kept if they were lost.
-    pub fn into_loss(self, changes: &BTreeSet<ChangeId>) -> Option<FileLoss> {
-        let is_chosen =
-            |at: &usize| self.weave.lines[*at].mark().is_some_and(|mark| changes.contains(&mark.id));
-        let places = (0..self.weave.lines.len()).filter(is_chosen).collect();
-        FileLoss::new(self, places, Vec::new())
-    }
-
-    /// Makes each plain removal next to a `displaced` change part of it, along with whoever `remover` names.
-    pub fn tie_removals(&mut self, displaced: &BTreeSet<ChangeId>, remover: impl Fn(&Mark) -> Owner) {
+    /// Makes what removes the lines next to a displaced change part of it: a plain removal, or any change that
+    /// `actor` has made `now`.
+    pub fn tie_removals(&mut self, actor: &Owner, now: Timestamp) {
         for run in self.weave.lines.chunk_by_mut(|a, b| a.mark().is_some() && b.mark().is_some()) {
-            let added: Vec<Rc<Mark>> = run.iter().filter_map(Line::added).cloned().collect();
-            let is_open = added.iter().any(|mark| mark.credit.evidence == Evidence::Conflict);
-            let Some(heir) = added.iter().find(|mark| displaced.contains(&mark.id)).filter(|_| !is_open)
-            else {
+            let Some(heir) = run.iter().filter_map(Line::added).find(|mark| mark.displaced).cloned() else {
                 continue;
             };
-            let replacing: BTreeSet<ChangeId> = added.iter().map(|mark| mark.id).collect();
-            for line in run {
-                let Some(removal) = line.removed().filter(|removal| !replacing.contains(&removal.id)) else {
-                    continue;
-                };
-                let mut tied = Mark::clone(heir);
-                let owner = remover(removal).joined(heir.owner());
+            let adding: BTreeSet<ChangeId> = run.iter().filter_map(Line::added).map(|mark| mark.id).collect();
+            let joins = |removal: &&Rc<Mark>| {
+                removal.id != heir.id && (removal.credit.at == now || !adding.contains(&removal.id))
+            };
+            let joining: BTreeSet<ChangeId> =
+                run.iter().filter_map(Line::removed).filter(joins).map(|mark| mark.id).collect();
+            for mark in run.iter_mut().filter_map(Line::mark_mut).filter(|mark| joining.contains(&mark.id)) {
+                // What git did for an actor is credited to nobody, yet it was the actor's choice.
+                let is_actors = mark.credit.at == now
+                    && actor.state() == State::Owned
+                    && mark.owner().state() != State::Shared;
+                let owner = if is_actors { actor } else { mark.owner() }.joined(heir.owner());
+                let mut tied = Mark::clone(&heir);
                 if owner != *heir.owner() {
-                    tied.credit = Credit { owner, ..removal.credit.clone() };
+                    tied.credit = Credit { owner, ..mark.credit.clone() };
                     tied.needs.insert(heir.id);
                 }
-                line.status = Status::Removed(Rc::new(tied));
+                *mark = Rc::new(tied);
             }
         }
     }

@@ -11,7 +11,7 @@ mod snapshot;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-pub use conflict::Conflicted;
+pub use conflict::{Conflicted, Resolved};
 pub use content::{Body, Content};
 pub use history::Ghosts;
 pub use loss::FileLoss;

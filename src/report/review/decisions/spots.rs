@@ -70,7 +70,8 @@ pub(super) fn blockers(
     reach: Reach,
     files: &[(usize, &FileView)],
 ) -> BTreeSet<Work> {
-    let selection = Selection { me: &review.identities[by], reach, paths: &[], agents: &review.agents };
+    let selection =
+        Selection { me: &review.identities[by], reach, paths: &[], agents: &review.agents, founded: None };
     let mut blockers = BTreeSet::new();
     for (number, file) in files {
         let takes = selection.takes(&file.summary);
