@@ -50,6 +50,8 @@ pub fn run(bench: &Bench) {
         time(&mut bench.git(&["add", &Bench::path(1)]));
         let mut commit = bench.git(&["commit", "-qm", "change"]);
         commit.args((hook == "post-rewrite").then_some("--amend")).env("SAIGUARD_AGENT", "bob");
+        // After `pre-commit`, its shim has no need to start the binary.
+        commit.args((hook == "prepare-commit-msg").then_some("--no-verify"));
         measure(bench, hook, || time(&mut commit));
         bench.sh(&format!("mv {shim} {slot}"));
     }

@@ -10,7 +10,7 @@ use super::Tracker;
 use super::attribution::Attribution;
 use crate::ledger::Seen;
 use crate::model::{Credit, Failure, FileMode, RepoPath};
-use crate::weave::{Body, Content, Edit, FileWeave, Snapshot};
+use crate::weave::{Body, Content, FileWeave, Snapshot};
 use crate::writer;
 
 const PLAN: &str = "write in progress";
@@ -56,7 +56,7 @@ impl Tracker<'_> {
         let mut plan = Plan { steps: Vec::new(), credit, records: Vec::new() };
         for (old, new) in files {
             let (before, after) = (old.working(), new.working());
-            if let Some(loss) = old.clone().observe(after.clone(), Edit::by(&plan.credit), &mut self.ids) {
+            if let Some(loss) = old.loss_to(new) {
                 self.keep_loss(loss, new, &attribution)?;
             }
             if old.path() == new.path() {

@@ -33,6 +33,14 @@ fn own_line(line: &Line) -> Option<(ChangeId, &[u8])> {
     line.added().filter(|_| line.text.is_significant()).map(|mark| (mark.id, line.text.body()))
 }
 
+/// Whether the lines at `places` of `weave` are all there. Of a file that `was_wiped`, as by a stash, most of a block
+/// will do: it may have been edited between its return and our next look.
+fn is_back(places: &[usize], weave: &Weave, is_there: &dyn Fn(&usize) -> bool, was_wiped: bool) -> bool {
+    let telling = || places.iter().filter(|at| own_line(&weave.lines[**at]).is_some());
+    let found = telling().filter(|at| is_there(at)).count();
+    places.iter().all(is_there) || (was_wiped && found >= 2 && found * 2 > telling().count())
+}
+
 impl Weave {
     fn own_lines(&self) -> foldhash::HashMap<(ChangeId, &[u8]), usize> {
         let mut counts = foldhash::HashMap::default();
@@ -160,7 +168,8 @@ impl Weave {
         edit: Edit,
         side: Side,
     ) -> Vec<usize> {
-        let Graft { mut weave, mut pieces } = self.graft_at(earlier, lost, side);
+        let was_wiped = lost.len() == earlier.marks().count();
+        let Graft { weave: grafted, mut pieces } = self.graft_at(earlier, lost, side);
         // Most losses are plainly not back, and a lookup tells so without a diff.
         let present: foldhash::HashSet<Vec<u8>> = if pieces.is_empty() {
             foldhash::HashSet::default()
@@ -170,12 +179,13 @@ impl Weave {
         let is_there = |at: &usize| {
             earlier.lines[*at].in_base() || present.contains(&earlier.lines[*at].text.skeleton(false))
         };
-        if !pieces.iter().any(|piece| piece.from.iter().all(is_there)) {
+        if !pieces.iter().any(|piece| is_back(&piece.from, earlier, &is_there, was_wiped)) {
             return Vec::new();
         }
-        if weave.visible() != new {
-            let gone = weave.observe_lines(new, edit, &mut ChangeId::default());
-            pieces.retain(|piece| piece.places.iter().all(|place| gone.binary_search(place).is_err()));
+        if grafted.visible() != new {
+            let gone = grafted.clone().observe_lines(new, edit, &mut ChangeId::default());
+            let stays = |place: &usize| gone.binary_search(place).is_err();
+            pieces.retain(|piece| is_back(&piece.places, &grafted, &stays, was_wiped));
             // A brace that matches proves nothing by itself.
             if !pieces.iter().flat_map(|piece| &piece.from).any(|at| earlier.lines[*at].text.is_significant())
             {

@@ -287,6 +287,43 @@ impl Rewrite<'_> {
         }
     }
 
+    /// Where committed lines had been moved and are now deleted from their new place, their removal has two authors.
+    fn share_moves(&mut self) {
+        let (sides, editor) = (self.sides, &self.credit.owner);
+        let key = |line: &Line| Some((line.mark()?.owner().clone(), line.text.skeleton(false)));
+        let is_foreign = |line: &&Line| {
+            line.added().is_some_and(|mark| sides.is_foreign(mark)) && line.text.is_significant()
+        };
+        let mut gone: BTreeSet<_> =
+            self.lost.iter().map(|at| &sides.lines[*at]).filter(is_foreign).filter_map(key).collect();
+        if gone.is_empty() || sides.by_formatter {
+            return;
+        }
+        for kept in self.lines.iter().flatten().filter(is_foreign).filter_map(key) {
+            gone.remove(&kept);
+        }
+        let places: Vec<usize> = (0..self.lines.len()).collect();
+        let removal = |at: usize| sides.lines[at].removed();
+        for run in places.chunk_by(|a, b| removal(*a) == removal(*b)).filter(|run| removal(run[0]).is_some())
+        {
+            let is_gone = |at: &usize| key(&sides.lines[*at]).is_some_and(|line| gone.contains(&line));
+            let telling: Vec<usize> =
+                run.iter().copied().filter(|at| sides.lines[*at].text.is_significant()).collect();
+            let whole = !telling.is_empty() && telling.iter().all(is_gone);
+            for &at in run.iter().filter(|at| whole || is_gone(at)) {
+                if let Some(mark) = self.lines[at]
+                    .as_ref()
+                    .and_then(Line::removed)
+                    .filter(|mark| !mark.owner().involves_any(editor))
+                {
+                    let mut shared = mark.with_owner(mark.owner().joined(editor));
+                    shared.needs.insert(mark.id);
+                    self.set(at, Status::Removed(Rc::new(shared)));
+                }
+            }
+        }
+    }
+
     /// An insertion goes after removed lines, unless that would part them from their replacement.
     fn insertion_place(&self, gap: &Range<usize>) -> usize {
         let lines = self.sides.lines;
@@ -336,6 +373,7 @@ impl Rewrite<'_> {
     }
 
     fn finish(mut self) -> (Vec<Line>, Vec<usize>) {
+        self.share_moves();
         self.tie_to_reindents();
         let mut lines = Vec::with_capacity(self.lines.len());
         let mut written = Vec::new();

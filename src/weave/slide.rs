@@ -152,6 +152,9 @@ fn badness(sides: &Comparison, hunk: &Hunk) -> impl Ord + use<> {
         (&sides.old[hunk.old.clone()], (origins.len(), cuts, hunk.old.clone().map(cost).sum()))
     };
     let blank_edge = [lines.first(), lines.last()].into_iter().flatten().any(Text::is_blank);
-    let indent = lines.iter().find(|line| !line.is_blank()).map_or(0, Text::indent);
-    (ownership, !blank_edge, indent, Reverse(hunk.old.start))
+    let mut indents = lines.iter().filter(|line| !line.is_blank()).map(Text::indent);
+    let indent = indents.next().unwrap_or(0);
+    // Lines that come out from under their first one begin with the end of another block.
+    let straddles = indents.any(|later| later < indent);
+    (ownership, straddles, !blank_edge, indent, Reverse(hunk.old.start))
 }

@@ -132,3 +132,15 @@ fn a_deleted_file_comes_back_for_each_of_its_owners() {
     assert_eq!(repo.changes("a"), ["owned alice +2 -2", "owned bob +12 -12"]);
     assert_eq!(repo.saiguard(&["rescue", "--json"]).json()["lost"], serde_json::json!([]));
 }
+
+#[test]
+fn rescuing_a_discard_gives_back_the_very_file() {
+    let repo = TestRepo::with_files(&[("f", "struct S {\n    id: u8,\n}\n\nfn z() {\n    last();\n}\n")])
+        .installed();
+    repo.agent("bob").run(r"sed -i '4a fn b() {\n    bob();\n}\n' f");
+    repo.agent("alice").run(r"sed -i '8a fn a() {\n    alice();\n}\n' f");
+    repo.agent("bob").run("sed -i 1,4d f");
+    let before = (repo.read("f"), repo.changes("f"));
+    repo.sh("saiguard discard --as bob; saiguard rescue --agent bob --restore").ok();
+    assert_eq!((repo.read("f"), repo.changes("f")), before);
+}

@@ -320,3 +320,32 @@ fn a_deleted_block_takes_its_own_brace_and_never_a_committed_one() {
         }
     }
 }
+
+#[test]
+fn a_new_arm_that_ends_like_the_one_above_is_owned_whole() {
+    for (open, close) in [("    {} => {\n", "    }\n"), ("    case {}:\n", "")] {
+        let arm =
+            |name: &str| format!("{}        {name}();\n\n        done();\n{close}", open.replace("{}", name));
+        let file = |arms: &str| format!("match x {{\n{arms}}}\n");
+        let repo = TestRepo::with_files(&[("f", &file(&arm("a")))]).installed();
+        repo.agent("alice").write("f", file(&(arm("a") + &arm("b"))));
+        repo.agent("bob").write("f", file(&arm("b")));
+        repo.agent("bob").commit().ok();
+        assert_eq!(repo.committed("f"), file(""));
+    }
+}
+
+#[test]
+fn deleting_what_another_has_moved_shares_its_removal() {
+    let file = |names: &str| {
+        names
+            .chars()
+            .map(|name| format!("fn {name}() {{\n    {name}1();\n}}\n\n"))
+            .collect::<Vec<_>>()
+            .concat()
+    };
+    let repo = TestRepo::with_files(&[("f", &file("abcz"))]).installed();
+    repo.agent("alice").write("f", file("bcaz"));
+    repo.agent("bob").write("f", file("bcz"));
+    assert_eq!(repo.changes("f"), ["shared alice bob -1..4"]);
+}

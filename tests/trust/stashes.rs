@@ -309,3 +309,11 @@ fn conflict_markers_that_an_agents_program_writes_are_its_own() {
     repo.agent("alice").run("../generate");
     assert_eq!(repo.changes("a"), ["owned alice +21..25"]);
 }
+
+#[test]
+fn a_block_that_is_edited_right_after_its_pop_keeps_its_owner() {
+    let repo = TestRepo::new();
+    repo.agent("alice").run(r"printf 'fn n() {\n    first();\n    second();\n}\n' >> a");
+    repo.sh("git stash -q; saiguard status; git stash pop -q; sed -i s/second/2nd/ a").ok();
+    assert_eq!(repo.changes("a"), ["owned alice +21..22 +24", "shared alice +23"]);
+}

@@ -1,5 +1,6 @@
 //! Changes that left the working tree, and how they come back.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::content::lines_of;
@@ -113,6 +114,16 @@ impl FileWeave {
         loss.facts = still_lost;
         loss.places.retain(|place| back.binary_search(place).is_err());
         true
+    }
+
+    /// The changes that `later`, which was made from this file's own marks, no longer has.
+    pub fn loss_to(&self, later: &Self) -> Option<FileLoss> {
+        let kept: BTreeSet<_> = later.weave.marks().map(|mark| (mark.id, mark.owner())).collect();
+        let is_lost = |line: &Line| line.mark().is_some_and(|mark| !kept.contains(&(mark.id, mark.owner())));
+        let places = (0..self.weave.lines.len()).filter(|at| is_lost(&self.weave.lines[*at])).collect();
+        let facts =
+            self.facts.keys().filter(|fact| !later.facts.contains_key(fact) && **fact != Fact::Renamed);
+        FileLoss::new(self.clone(), places, facts.copied().collect())
     }
 
     fn take_facts(&mut self, loss: &FileLoss, facts: &[Fact]) {
