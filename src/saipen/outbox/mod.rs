@@ -82,10 +82,11 @@ impl Outbox {
             let gap = if word.is_empty() && after_colon { " " } else { "" };
             return (word, format!("{gap}{status}"));
         }
-        let text = self.text_of(entry);
-        let heading = text.find_byteset("\r\n").unwrap_or(text.len());
-        let ends_in_cr = text[heading..].starts_with(b"\r") && !text[heading..].starts_with(b"\r\n");
-        let end = entry.range.start + heading;
+        let text = parse::with_line_feeds(&self.bytes);
+        let heading =
+            text[entry.range.clone()].lines().next().unwrap_or_default().trim_end_with(|c| c == '\r');
+        let end = entry.range.start + heading.len();
+        let ends_in_cr = text.get(end) != self.bytes.get(end);
         (end..end, format!("{}- **status:** {status}", if ends_in_cr { "\r" } else { self.line_ending() }))
     }
 

@@ -47,7 +47,7 @@ pub(super) fn entries(bytes: &[u8]) -> Vec<Entry> {
 }
 
 /// Up to the first line feed, a lone CR ends a line. After that it may be a byte of a diff. No byte moves.
-fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
+pub(super) fn with_line_feeds(bytes: &[u8]) -> Cow<'_, [u8]> {
     let first = bytes.lines().next().unwrap_or_default();
     // `\r\r\n` is one ending that has been converted twice.
     let first = first.strip_suffix(b"\r").filter(|_| first.len() < bytes.len()).unwrap_or(first);
