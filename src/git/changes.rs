@@ -82,32 +82,15 @@ impl Repo {
 
     /// Every path that is staged, modified or untracked, within `folders` if any are given. One index load.
     pub fn dirty_paths(&self, folders: &[RepoPath]) -> Result<Vec<DirtyPath>> {
-        self.finish_dirty_paths(self.status_command(folders).output(), folders)
-    }
-
-    /// `meanwhile` runs while git looks at the tree.
-    pub fn dirty_paths_during<T>(
-        &self,
-        folders: &[RepoPath],
-        meanwhile: impl FnOnce() -> Result<T>,
-    ) -> Result<(Vec<DirtyPath>, T)> {
-        let command = self.status_command(folders);
-        let status = Running::start(|| command.output());
-        let made = meanwhile()?;
-        Ok((self.finish_dirty_paths(status.finish(), folders)?, made))
-    }
-
-    fn status_command(&self, folders: &[RepoPath]) -> GitCommand {
         // `normal` keeps git's untracked cache in use, which `all` would bypass.
-        self.git(["--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames"])
-            .args(["--untracked-files=normal", "--ignore-submodules=dirty"])
-            .paths(folders)
-    }
-
-    fn finish_dirty_paths(&self, listing: Result<Vec<u8>>, folders: &[RepoPath]) -> Result<Vec<DirtyPath>> {
+        let status = || {
+            self.git(["--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames"])
+                .args(["--untracked-files=normal", "--ignore-submodules=dirty"])
+                .paths(folders)
+                .output()
+        };
         // Git maps large files into memory, and dies if someone truncates one while it is comparing it.
-        let again = |_| self.status_command(folders).output();
-        let listing = listing.or_else(again).or_else(again)?;
+        let listing = status().or_else(|_| status()).or_else(|_| status())?;
         let mut dirty = Vec::new();
         let mut new_folders = Vec::new();
         for record in records(&listing) {

@@ -38,9 +38,6 @@ use crate::model::{Actor, ChangeId, Credit, Entry, Evidence, Mark, ObjectId, Own
 use crate::saipen;
 use crate::weave::{FileWeave, Resolved};
 
-/// With fewer files than this, git lists the dirty ones in about the time that the ledger takes to open.
-const QUICKLY_LISTED: u32 = 2000;
-
 /// Holds the ledger's lock: keep it briefly, and never while a user's command or hook runs.
 pub struct Tracker<'r> {
     pub repo: &'r Repo,
@@ -108,13 +105,10 @@ impl<'r> Tracker<'r> {
         folders: &[RepoPath],
         closing: Vec<String>,
     ) -> Result<Self> {
+        // The slow part runs before the lock is taken, so that it holds up nobody's edit hook.
         let head = repo.head()?;
-        let (dirty, mut tracker) = if repo.tracked_count() < QUICKLY_LISTED {
-            repo.dirty_paths_during(folders, || Self::open(repo, config))?
-        } else {
-            // The slow part runs before the lock is taken, so that it holds up nobody's edit hook.
-            (repo.dirty_paths(folders)?, Self::open(repo, config)?)
-        };
+        let dirty = repo.dirty_paths(folders)?;
+        let mut tracker = Self::open(repo, config)?;
         tracker.closing = closing;
         if tracker.head() == head {
             tracker.observe_listed(folders, dirty)?;
